@@ -1,0 +1,79 @@
+# make [all]     build build/bin/warpline
+# make setup     install the Debian or Ubuntu packages that are missing
+# make demo      replay a small bundled trace
+# make test      run the tests
+# make sanitize  run them under ASan and UBSan
+# make lint      check the format and run clang-tidy; `make format` applies the format
+
+BUILD ?= build
+CFLAGS ?= -O3 -g -flto=auto
+PACKAGES := gcc libc6-dev pkg-config libzstd-dev libcjson-dev libarchive-dev nettle-dev \
+            libcriterion-dev zstd xz-utils
+LIBRARIES := libzstd libcjson libarchive nettle
+
+LANGUAGE := -std=c11 -D_GNU_SOURCE -I. -I$(BUILD)
+WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla $(WERROR)
+LDLIBS = $(shell pkg-config --libs $(LIBRARIES)) -lm
+SANITIZERS := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
+
+sources = $(sort $(shell find $(1) -name '*.c' 2>/dev/null))
+objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
+TRACE_SOURCES := $(call sources,traces/lib)
+CLI_SOURCES := $(call sources,sim/cli)
+SIM_SOURCES := $(filter-out $(CLI_SOURCES),$(call sources,sim))
+TEST_SOURCES := $(call sources,test/support test/traces test/sim test/cli)
+C_FILES = $(shell find sim traces test -name '*.[ch]')
+
+.PHONY: all setup demo test sanitize lint format clean
+.DELETE_ON_ERROR:
+.SECONDARY:
+
+all: $(BUILD)/bin/warpline
+
+$(BUILD)/obj/%.o: %.c | $(filter setup,$(MAKECMDGOALS))
+	@mkdir -p $(@D)
+	$(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
+
+$(BUILD)/libwarpline.a: $(call objects,$(TRACE_SOURCES) $(SIM_SOURCES))
+	rm -f $@ && $(AR) rcs $@ $^
+
+define link
+@mkdir -p $(@D)
+$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LDLIBS) -o $@
+endef
+
+$(BUILD)/bin/warpline: $(call objects,$(CLI_SOURCES)) $(BUILD)/libwarpline.a
+	$(link)
+
+$(BUILD)/test/tests: LDLIBS += $(shell pkg-config --libs criterion)
+$(BUILD)/test/tests: $(call objects,$(TEST_SOURCES)) $(BUILD)/libwarpline.a
+	$(link)
+
+test: $(BUILD)/test/tests $(BUILD)/bin/warpline
+	WARPLINE=$(abspath $(BUILD)/bin/warpline) $< $(TESTFLAGS)
+
+sanitize:
+	$(MAKE) test BUILD=$(BUILD)/sanitize CFLAGS='$(SANITIZERS)'
+
+lint:
+	clang-format --dry-run --Werror $(C_FILES)
+	printf '%s\n' $(filter %.c,$(C_FILES)) | \
+	    xargs -P $$(nproc) -I{} clang-tidy --quiet {} -- $(LANGUAGE)
+
+format:
+	clang-format -i $(C_FILES)
+
+setup:
+	@missing=$$(for package in $(PACKAGES) $(MORE_PACKAGES); do \
+	    dpkg-query -Wf '$${Status}\n' $$package 2>/dev/null | grep -q 'ok installed' || \
+	    echo $$package; done); \
+	if [ -n "$$missing" ]; then \
+	    sudo=$$([ $$(id -u) = 0 ] || echo sudo); \
+	    $$sudo apt-get update && $$sudo env DEBIAN_FRONTEND=noninteractive \
+	        apt-get install -y --no-install-recommends $$missing; \
+	fi
+
+clean:
+	rm -rf $(BUILD)
+
+-include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

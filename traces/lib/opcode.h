@@ -1,0 +1,59 @@
+// The one opcode table, for SM 60 to 90.
+#pragma once
+
+#include <stdbool.h>
+
+// The kind of execution unit that an opcode needs. A config gives each its latency and rate.
+typedef enum {
+    WLT_UNIT_INT,      // integer, logic, moves, predicates, votes, NOP
+    WLT_UNIT_FP32,     // single precision
+    WLT_UNIT_FP16,     // packed half precision
+    WLT_UNIT_FP64,     // double precision
+    WLT_UNIT_SFU,      // MUFU
+    WLT_UNIT_CONVERT,  // I2F, F2I, F2F, FRND, POPC, FLO, BREV
+    WLT_UNIT_SHUFFLE,  // SHFL, MATCH, REDUX, MOVM
+    WLT_UNIT_SPECIAL,  // reads of special registers: S2R
+    WLT_UNIT_TENSOR,   // warp-level matrix instructions
+    WLT_UNIT_BRANCH,   // control flow, convergence, barriers, fences, waits
+    WLT_UNIT_UNIFORM,  // the uniform datapath
+    WLT_UNIT_CONSTANT, // LDC
+    WLT_UNIT_TEXTURE,  // texture and surface instructions
+    WLT_UNIT_MEMORY,   // loads, stores and atomics
+    WLT_UNIT_COUNT
+} wlt_unit;
+
+// What an opcode does besides occupying its unit.
+typedef enum {
+    WLT_ACTION_COMPUTE,
+    WLT_ACTION_LOAD,
+    WLT_ACTION_STORE,
+    WLT_ACTION_ATOMIC,       // reductions too
+    WLT_ACTION_ASYNC_COPY,   // LDGSTS; its addresses are the global ones
+    WLT_ACTION_ASYNC_COMMIT, // LDGDEPBAR
+    WLT_ACTION_ASYNC_WAIT,   // DEPBAR
+    WLT_ACTION_BARRIER,      // BAR
+    WLT_ACTION_FENCE,        // MEMBAR
+} wlt_action;
+
+typedef enum {
+    WLT_SPACE_NONE,
+    WLT_SPACE_GLOBAL,
+    WLT_SPACE_LOCAL,
+    WLT_SPACE_SHARED,
+    WLT_SPACE_GENERIC,
+    WLT_SPACE_CONSTANT,
+    WLT_SPACE_TEXTURE,
+} wlt_space;
+
+typedef struct {
+    const char *name;
+    wlt_unit unit;
+    wlt_action action;
+    wlt_space space;
+    const char *unmodelled; // the feature that replay lacks for it ("TMA", "wgmma"), or NULL
+} wlt_opcode;
+
+// Finds the row for an opcode written with or without modifiers ("LDG.E.64"); NULL if unknown.
+const wlt_opcode *wlt_opcode_find(const char *text);
+// Whether `modifier` is one of the dotted parts after the opcode's name.
+bool wlt_opcode_has_modifier(const char *text, const char *modifier);

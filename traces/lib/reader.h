@@ -1,0 +1,43 @@
+// Reads a .wlt file in bounded memory. All that it returns has been checked: runs lie inside
+// their code, registers are in range, and a block has 1 to WLT_MAX_BLOCK_WARPS warps.
+//
+// A reader keeps the wl_error that it was opened with. A call that meets damage records it there
+// and returns false or NULL, so a caller tells the end from a failure by the error's status.
+#pragma once
+
+#include "traces/lib/error.h"
+#include "traces/lib/trace.h"
+
+typedef struct wlt_reader wlt_reader;
+typedef struct wlt_body wlt_body; // one launch's blocks
+typedef struct wlt_warp wlt_warp; // a position in one warp's stream
+
+typedef struct {
+    uint32_t format_version;
+    uint32_t sm_version; // the highest of any code
+    uint32_t code_count;
+    uint64_t launch_count, warp_instructions;
+    char digest[65]; // SHA-256 of the content in hex; compression and provenance do not change it
+} wlt_summary;
+
+wlt_reader *wlt_open(const char *path, wl_error *error);
+void wlt_close(wlt_reader *reader);
+const wlt_summary *wlt_summarize(const wlt_reader *reader);
+
+// Valid until the reader is closed.
+const wlt_code *wlt_read_code(wlt_reader *reader, uint32_t index);
+
+// Events come in program order.
+bool wlt_next_event(wlt_reader *reader, wlt_event *event);
+void wlt_rewind(wlt_reader *reader);
+
+// Any number of bodies and warps may be open at once. Close a body after its warps.
+wlt_body *wlt_body_open(wlt_reader *reader, const wlt_launch *launch);
+void wlt_body_close(wlt_body *body);
+// Opens the wlt_launch_warps() warps of the nth recorded block. Fastest with n rising.
+bool wlt_block_open(wlt_body *body, uint64_t nth, uint32_t position[3], wlt_warp **warps);
+void wlt_warp_close(wlt_warp *warp);
+
+// A run's count is at least 1. Take each of its accesses, in order, before the next run.
+bool wlt_warp_next_run(wlt_warp *warp, wlt_run *run);
+bool wlt_warp_next_access(wlt_warp *warp, wlt_access *access);

@@ -1,0 +1,113 @@
+// What a trace holds, whatever file it came from. docs/trace-format.md gives the bytes.
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum {
+    WLT_LANES = 32,
+    WLT_MAX_BLOCK_WARPS = 32,
+    WLT_MAX_READS = 32,
+    WLT_MAX_WRITES = 16,
+    WLT_MAX_WIDTH = 32,
+};
+
+// Registers of every kind share one numbering: the kind's base plus the register's number.
+enum {
+    WLT_REGISTER = 0,
+    WLT_REGISTER_ZERO = 255,
+    WLT_UNIFORM = 256,
+    WLT_UNIFORM_ZERO = WLT_UNIFORM + 63,
+    WLT_PREDICATE = 320,
+    WLT_PREDICATE_TRUE = WLT_PREDICATE + 7,
+    WLT_UNIFORM_PREDICATE = 328,
+    WLT_UNIFORM_PREDICATE_TRUE = WLT_UNIFORM_PREDICATE + 7,
+    WLT_REGISTER_COUNT = 336,
+};
+
+// What a kernel's code records. Imported traces lack most of these.
+enum {
+    WLT_HAS_ALL_REGISTERS = 1 << 0, // predicates, and every register of a wide operand
+    WLT_HAS_CONSTANT_OPERANDS = 1 << 1,
+    WLT_HAS_CONTROL_BITS = 1 << 2,
+    WLT_HAS_SOURCE_LINES = 1 << 3,
+    WLT_HAS_LAST_IMMEDIATE = 1 << 4, // immediates[0] is the last integer immediate
+    WLT_HAS_TWO_IMMEDIATES = 1 << 5, // immediates[] are the first two
+};
+
+typedef struct {
+    const char *opcode; // with its modifiers
+    uint32_t pc;
+    uint8_t width; // bytes for each lane; 0 if the trace has no addresses for this instruction
+    uint8_t read_count, write_count;
+    uint16_t reads[WLT_MAX_READS], writes[WLT_MAX_WRITES];
+    bool has_constant; // an operand is c[constant_bank][constant_offset]
+    uint8_t constant_bank;
+    uint32_t constant_offset;
+    uint32_t control; // bits 105 to 125 of the encoding
+    uint32_t line;
+    int64_t immediates[2];
+} wlt_instruction;
+
+// A kernel's instructions, stored once however often it is launched.
+typedef struct {
+    const char *name;
+    uint32_t sm_version;
+    uint32_t features; // WLT_HAS_*
+    uint32_t instruction_count;
+    const wlt_instruction *instructions;
+} wlt_code;
+
+typedef struct {
+    uint64_t uid; // the launch's number in the traced program
+    uint32_t code;
+    uint32_t grid[3], block[3];
+    uint32_t shared_bytes;            // for each block
+    uint32_t registers;               // for each thread
+    uint64_t shared_base, local_base; // where the generic windows start; 0 if unknown
+    uint64_t block_count;             // blocks recorded: those with no instructions may be left out
+    uint64_t warp_instructions;
+    uint64_t body; // where the reader finds the blocks
+} wlt_launch;
+
+typedef enum {
+    WLT_EVENT_LAUNCH,
+    WLT_EVENT_COPY_TO_DEVICE,
+    WLT_EVENT_COPY_FROM_DEVICE,
+    WLT_EVENT_ALLOCATE,
+    WLT_EVENT_FREE,
+    WLT_EVENT_WAIT,
+} wlt_event_kind;
+
+// One thing that the host asked for. Events of a stream run in order. An event on stream 0 also
+// follows every earlier event and precedes every later one, like CUDA's default stream.
+typedef struct {
+    wlt_event_kind kind;
+    uint64_t stream;
+    uint64_t address, bytes; // copies and allocations
+    uint64_t after;          // a wait: the earlier event to wait for, counting events from 0
+    wlt_launch launch;
+} wlt_event;
+
+// A warp executes instructions[first] to instructions[first + count - 1] with one mask.
+typedef struct {
+    uint32_t first, count;
+    uint32_t mask;
+} wlt_run;
+
+// The addresses of one executed instruction whose width and mask are both non-zero.
+typedef struct {
+    bool strided; // the i-th active lane has base + i * stride, and addresses[] is not filled
+    uint64_t base;
+    int64_t stride;
+    uint64_t addresses[WLT_LANES]; // one for each active lane, lowest lane first
+} wlt_access;
+
+static inline uint64_t wlt_access_address(const wlt_access *access, unsigned nth_active) {
+    return access->strided ? access->base + nth_active * (uint64_t)access->stride
+                           : access->addresses[nth_active];
+}
+
+static inline uint32_t wlt_launch_warps(const wlt_launch *launch) {
+    return (launch->block[0] * launch->block[1] * launch->block[2] + WLT_LANES - 1) / WLT_LANES;
+}
