@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void *checked(void *memory) {
+void *wl_allocated(void *memory) {
     if (!memory) {
         fputs("warpline: out of memory\n", stderr);
         abort();
@@ -13,11 +13,11 @@ static void *checked(void *memory) {
 }
 
 void *wl_alloc(size_t count, size_t size) {
-    return checked(calloc(WL_MAX(count, 1), WL_MAX(size, 1)));
+    return wl_allocated(calloc(WL_MAX(count, 1), WL_MAX(size, 1)));
 }
 
 void *wl_resize(void *items, size_t count, size_t size) {
-    return checked(reallocarray(items, WL_MAX(count, 1), size));
+    return wl_allocated(reallocarray(items, WL_MAX(count, 1), size));
 }
 
 void *wl_reserve(void *items, size_t *capacity, size_t needed, size_t size) {
@@ -32,7 +32,7 @@ void *wl_reserve(void *items, size_t *capacity, size_t needed, size_t size) {
 
 char *wl_vformat(const char *format, va_list arguments) {
     char *text = NULL;
-    return checked(vasprintf(&text, format, arguments) < 0 ? NULL : text);
+    return wl_allocated(vasprintf(&text, format, arguments) < 0 ? NULL : text);
 }
 
 char *wl_format(const char *format, ...) {

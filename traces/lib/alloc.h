@@ -9,6 +9,8 @@
 #define WL_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define WL_MAX(a, b) ((a) > (b) ? (a) : (b))
 
+// Holds what a library allocated to the same rule.
+__attribute__((returns_nonnull)) void *wl_allocated(void *memory);
 // Zeroed.
 __attribute__((returns_nonnull)) void *wl_alloc(size_t count, size_t size);
 // The new part is not zeroed.

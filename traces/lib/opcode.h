@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 
 // The kind of execution unit that an opcode needs. A config gives each its latency and rate.
 typedef enum {
@@ -53,6 +54,8 @@ typedef struct {
     const char *unmodelled; // the feature that replay lacks for it ("TMA", "wgmma"), or NULL
 } wlt_opcode;
 
+// Every row, sorted by name.
+const wlt_opcode *wlt_opcode_table(size_t *count);
 // Finds the row for an opcode written with or without modifiers ("LDG.E.64"); NULL if unknown.
 const wlt_opcode *wlt_opcode_find(const char *text);
 // Whether `modifier` is one of the dotted parts after the opcode's name.

@@ -16,3 +16,18 @@ bool wl_output_open(wl_output *output, const char *path, wl_error *error);
 bool wl_output_close(wl_output *output, wl_error *error);
 // Fails if writing `output_path` would replace `input_path`.
 bool wl_output_spares(const char *output_path, const char *input_path, wl_error *error);
+
+// A folder that appears under its name only when it is whole. Fill `temporary_path` with files.
+typedef struct {
+    char *path, *temporary_path;
+} wl_output_folder;
+
+// Fails if `path` exists and is anything but an empty folder.
+bool wl_output_folder_open(wl_output_folder *folder, const char *path, wl_error *error);
+bool wl_output_folder_close(wl_output_folder *folder, wl_error *error);
+
+#define WL_TEMPORARY_NAME "a temporary file (see TMPDIR)"
+// A file in $TMPDIR that has no name, and so goes away when it is closed.
+FILE *wl_temporary_file(wl_error *error);
+// Records that writing `name` failed with the current errno. Returns false.
+bool wl_fail_to_write(wl_error *error, const char *name);

@@ -3,10 +3,15 @@
 //
 // A reader keeps the wl_error that it was opened with. A call that meets damage records it there
 // and returns false or NULL, so a caller tells the end from a failure by the error's status.
+// A reader, with its bodies and warps, serves one thread at a time.
 #pragma once
+
+#include <stddef.h>
 
 #include "traces/lib/error.h"
 #include "traces/lib/trace.h"
+
+#define WLT_SALVAGE_ADVICE "--salvage uses the whole kernels before the cut"
 
 typedef struct wlt_reader wlt_reader;
 typedef struct wlt_body wlt_body; // one launch's blocks
@@ -17,14 +22,25 @@ typedef struct {
     uint32_t sm_version; // the highest of any code
     uint32_t code_count;
     uint64_t launch_count, warp_instructions;
+    uint64_t absent_blocks; // blocks of the launches' grids that have no record
+    bool cut_short;         // salvaged: the program went on beyond the last event
     char digest[65]; // SHA-256 of the content in hex; compression and provenance do not change it
 } wlt_summary;
 
 wlt_reader *wlt_open(const char *path, wl_error *error);
+// Opens any file of a trace for reading; -1 after a failure.
+int wlt_open_input(const char *path, wl_error *error);
+// Takes over a seekable descriptor; messages call it `name`. With `salvage`, a file that was cut
+// short yields the whole kernels before the cut.
+wlt_reader *wlt_open_descriptor(int descriptor, const char *name, bool salvage, wl_error *error);
 void wlt_close(wlt_reader *reader);
 const wlt_summary *wlt_summarize(const wlt_reader *reader);
+wl_error *wlt_reader_error(const wlt_reader *reader);
+// Reads the whole file, and checks its frames, counts and digest. Rewinds the events.
+bool wlt_verify(wlt_reader *reader);
 
-// Valid until the reader is closed.
+// Both are valid until the reader is closed.
+const wlt_note *wlt_read_notes(wlt_reader *reader, size_t *count);
 const wlt_code *wlt_read_code(wlt_reader *reader, uint32_t index);
 
 // Events come in program order.
@@ -37,6 +53,8 @@ void wlt_body_close(wlt_body *body);
 // Opens the wlt_launch_warps() warps of the nth recorded block. Fastest with n rising.
 bool wlt_block_open(wlt_body *body, uint64_t nth, uint32_t position[3], wlt_warp **warps);
 void wlt_warp_close(wlt_warp *warp);
+// Instructions in the runs not yet taken. A warp may have none from the start.
+uint64_t wlt_warp_remaining(const wlt_warp *warp);
 
 // A run's count is at least 1. Take each of its accesses, in order, before the next run.
 bool wlt_warp_next_run(wlt_warp *warp, wlt_run *run);

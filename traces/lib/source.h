@@ -3,7 +3,10 @@
 
 #include "traces/lib/reader.h"
 
-// Opens a .wlt file, or imports Accel-Sim text (a list, its folder or a tarball) into a temporary
-// file that goes away with the reader. With `salvage`, a trace that was cut short yields the whole
-// kernels before the cut instead of an error.
+// Opens a .wlt file, or imports Accel-Sim text (a list, its folder, a tarball or one kernel's file)
+// into a temporary file that goes away with the reader. With `salvage`, a trace that was cut short
+// yields the whole kernels before the cut instead of an error.
 wlt_reader *wlt_open_source(const char *path, bool salvage, wl_error *error);
+// Writes any such source as a .wlt file, which appears only when whole and replaces no input.
+bool wlt_convert(const char *path, bool salvage, const char *output_path, wlt_summary *summary,
+                 wl_error *error);

@@ -10,6 +10,10 @@ enum {
     WLT_MAX_READS = 32,
     WLT_MAX_WRITES = 16,
     WLT_MAX_WIDTH = 32,
+    WLT_MAX_OPCODE_LENGTH = 255,
+    WLT_MAX_TEXT_LENGTH = 65535, // a kernel's name, or a note's key or value
+    WLT_MAX_CODES = 1 << 20,
+    WLT_MAX_CODE_INSTRUCTIONS = 1 << 20,
 };
 
 // Registers of every kind share one numbering: the kind's base plus the register's number.
@@ -49,7 +53,8 @@ typedef struct {
     int64_t immediates[2];
 } wlt_instruction;
 
-// A kernel's instructions, stored once however often it is launched.
+// A kernel's instructions, stored once however often it is launched. They need not be in PC order,
+// and several may share a PC, which counts from the start of its own function.
 typedef struct {
     const char *name;
     uint32_t sm_version;
@@ -103,6 +108,19 @@ typedef struct {
     uint64_t addresses[WLT_LANES]; // one for each active lane, lowest lane first
 } wlt_access;
 
+// One fact about where a trace came from.
+typedef struct {
+    const char *key, *value;
+} wlt_note;
+
+static inline bool wlt_has_access(const wlt_instruction *instruction, uint32_t mask) {
+    return instruction->width && mask;
+}
+
+static inline unsigned wlt_active_lanes(uint32_t mask) {
+    return mask == UINT32_MAX ? WLT_LANES : (unsigned)__builtin_popcount(mask);
+}
+
 static inline uint64_t wlt_access_address(const wlt_access *access, unsigned nth_active) {
     return access->strided ? access->base + nth_active * (uint64_t)access->stride
                            : access->addresses[nth_active];
@@ -111,3 +129,34 @@ static inline uint64_t wlt_access_address(const wlt_access *access, unsigned nth
 static inline uint32_t wlt_launch_warps(const wlt_launch *launch) {
     return (launch->block[0] * launch->block[1] * launch->block[2] + WLT_LANES - 1) / WLT_LANES;
 }
+
+static inline uint64_t wlt_grid_blocks(const wlt_launch *launch) {
+    return (uint64_t)launch->grid[0] * launch->grid[1] * launch->grid[2];
+}
+
+static inline bool wlt_grid_holds(const wlt_launch *launch, const uint32_t position[3]) {
+    return position[0] < launch->grid[0] && position[1] < launch->grid[1] &&
+           position[2] < launch->grid[2];
+}
+
+// Blocks are numbered with x running fastest.
+static inline uint64_t wlt_block_number(const wlt_launch *launch, const uint32_t position[3]) {
+    return ((uint64_t)position[2] * launch->grid[1] + position[1]) * launch->grid[0] + position[0];
+}
+
+static inline void wlt_block_position(const wlt_launch *launch, uint64_t number,
+                                      uint32_t position[3]) {
+    for (int axis = 0; axis < 3; axis++) {
+        position[axis] = number % launch->grid[axis];
+        number /= launch->grid[axis];
+    }
+}
+
+// Why the grid or block is beyond the limits, or NULL.
+const char *wlt_launch_fault(const wlt_launch *launch);
+// Why the instruction is beyond the limits, or NULL.
+const char *wlt_instruction_fault(const wlt_instruction *instruction);
+
+enum { WLT_REGISTER_NAME_SIZE = 8 };
+// Writes "R4", "UR63", "P0" or "UP7" into `name` and returns it.
+const char *wlt_register_name(uint16_t number, char name[WLT_REGISTER_NAME_SIZE]);

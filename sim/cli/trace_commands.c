@@ -1,0 +1,110 @@
+// The subcommands that convert and show traces.
+#include "sim/cli/trace_commands.h"
+
+#include <inttypes.h>
+
+#include "sim/cli/arguments.h"
+#include "sim/cli/commands.h"
+#include "traces/lib/accelsim/export.h"
+#include "traces/lib/describe.h"
+#include "traces/lib/source.h"
+
+typedef struct {
+    const char *trace, *output;
+    bool salvage;
+} trace_arguments;
+
+// `output_kind` names what -o takes, or is NULL for a command without -o.
+static bool parse_arguments(int argc, char **argv, const char *output_kind,
+                            trace_arguments *arguments, wl_error *error) {
+    static const struct option options[] = {
+        {"output", required_argument, NULL, 'o'}, {"salvage", no_argument, NULL, 's'}, {0}};
+    *arguments = (trace_arguments){0};
+    const char *letters = output_kind ? ":o:" : ":";
+    for (int option;
+         (option = next_option(argc, argv, letters, options + !output_kind, error)) != -1;) {
+        if (option == 'o')
+            arguments->output = optarg;
+        else
+            arguments->salvage = true;
+    }
+    arguments->trace = sole_operand(argc, argv, "trace", error);
+    if (output_kind && (!arguments->output || !*arguments->output))
+        return wl_fail(error, WL_BAD_USAGE, "%s needs -o %s", argv[0], output_kind);
+    return arguments->trace;
+}
+
+static wlt_reader *open_trace(int argc, char **argv, const char *output_kind,
+                              trace_arguments *arguments, wl_error *error) {
+    if (!parse_arguments(argc, argv, output_kind, arguments, error))
+        return NULL;
+    return wlt_open_source(arguments->trace, arguments->salvage, error);
+}
+
+void warn_of_gaps(const char *trace, const wlt_summary *summary) {
+    if (summary->cut_short)
+        fprintf(stderr, "warpline: %s was cut short; whole launches before the cut: %" PRIu64 "\n",
+                trace, summary->launch_count);
+    if (summary->absent_blocks)
+        fprintf(stderr,
+                "warpline: %s has no instructions for %" PRIu64
+                " of its blocks; they were not traced, or a file was cut between blocks\n",
+                trace, summary->absent_blocks);
+}
+
+bool command_import(int argc, char **argv, wl_error *error) {
+    trace_arguments arguments;
+    wlt_summary summary;
+    if (!parse_arguments(argc, argv, "FILE.wlt", &arguments, error) ||
+        !wlt_convert(arguments.trace, arguments.salvage, arguments.output, &summary, error))
+        return false;
+    warn_of_gaps(arguments.trace, &summary);
+    return true;
+}
+
+bool command_export(int argc, char **argv, wl_error *error) {
+    trace_arguments arguments;
+    wlt_export_losses losses;
+    wlt_reader *reader = open_trace(argc, argv, "DIR", &arguments, error);
+    bool done = reader && wlt_export(reader, arguments.output, &losses);
+    if (done)
+        warn_of_gaps(arguments.trace, wlt_summarize(reader));
+    if (done && (losses.instructions || losses.events))
+        fprintf(stderr,
+                "warpline: left out what Accel-Sim cannot read: registers of %" PRIu64
+                " instructions, and %" PRIu64 " events\n",
+                losses.instructions, losses.events);
+    wlt_close(reader);
+    return done;
+}
+
+static bool print_trace(int argc, char **argv, bool print(wlt_reader *, FILE *), wl_error *error) {
+    trace_arguments arguments;
+    wlt_reader *reader = open_trace(argc, argv, NULL, &arguments, error);
+    bool done = reader && print(reader, stdout);
+    if (done)
+        warn_of_gaps(arguments.trace, wlt_summarize(reader));
+    wlt_close(reader);
+    return done;
+}
+
+static bool print_verdict(wlt_reader *reader, FILE *file) {
+    if (!wlt_verify(reader))
+        return false;
+    const wlt_summary *summary = wlt_summarize(reader);
+    fprintf(file, "ok: launches %" PRIu64 ", warp instructions %" PRIu64 ", digest %s\n",
+            summary->launch_count, summary->warp_instructions, summary->digest);
+    return true;
+}
+
+bool command_info(int argc, char **argv, wl_error *error) {
+    return print_trace(argc, argv, wlt_describe, error);
+}
+
+bool command_dump(int argc, char **argv, wl_error *error) {
+    return print_trace(argc, argv, wlt_dump, error);
+}
+
+bool command_verify(int argc, char **argv, wl_error *error) {
+    return print_trace(argc, argv, print_verdict, error);
+}

@@ -1,0 +1,221 @@
+#include "traces/lib/accelsim/catalog.h"
+
+#include <search.h>
+#include <stdlib.h>
+
+#include "traces/lib/accelsim/scan.h"
+#include "traces/lib/alloc.h"
+#include "traces/lib/opcode.h"
+
+enum { FIRST_BUCKET_BITS = 4, MAX_AT_ONE_PC = 4096 };
+
+typedef struct known_instruction known_instruction;
+struct known_instruction {
+    known_instruction *next; // in its bucket
+    uint32_t index;
+    bool is_tma, is_exit, is_async_copy;
+    wlt_instruction instruction;
+    size_t text_length;
+    char text[]; // the operation as the trace first spelled it; then a zero, and the opcode
+};
+
+struct wlt_known_code {
+    wlt_code code;
+    uint32_t index;
+    wlt_writer *writer;
+    known_instruction **buckets; // by PC
+    unsigned bucket_bits;
+    size_t instruction_count;
+};
+
+static int compare_codes(const void *left, const void *right) {
+    const wlt_code *a = left, *b = right;
+    if (a->sm_version != b->sm_version)
+        return a->sm_version < b->sm_version ? -1 : 1;
+    if (a->features != b->features)
+        return a->features < b->features ? -1 : 1;
+    return strcmp(a->name, b->name);
+}
+
+wlt_known_code *wlt_catalog_code(wlt_catalog *catalog, const char *name, uint32_t sm_version,
+                                 const wlt_layout *layout, uint32_t *index) {
+    static const uint32_t by_immediates[] = {0, WLT_HAS_LAST_IMMEDIATE, WLT_HAS_TWO_IMMEDIATES};
+    wlt_code key = {name, sm_version,
+                    .features = by_immediates[layout->immediates] |
+                                (layout->has_source_lines ? WLT_HAS_SOURCE_LINES : 0)};
+    wlt_known_code **node = tfind(&key, &catalog->codes, compare_codes);
+    if (!node) {
+        wlt_known_code *added = wl_alloc(1, sizeof *added);
+        *added = (wlt_known_code){key, wlt_write_code(catalog->writer, &key), catalog->writer,
+                                  .bucket_bits = FIRST_BUCKET_BITS};
+        added->code.name = wl_format("%s", name);
+        added->buckets = wl_alloc((size_t)1 << FIRST_BUCKET_BITS, sizeof *added->buckets);
+        node = wl_allocated(tsearch(added, &catalog->codes, compare_codes));
+    }
+    *index = (*node)->index;
+    return *node;
+}
+
+// Frees the buckets, and returns all that they held as one list.
+static known_instruction *take_all(wlt_known_code *code) {
+    known_instruction *all = NULL;
+    for (size_t i = 0; i < (size_t)1 << code->bucket_bits; i++) {
+        for (known_instruction *known = code->buckets[i], *next; known; known = next) {
+            next = known->next;
+            known->next = all;
+            all = known;
+        }
+    }
+    free(code->buckets);
+    return all;
+}
+
+static void free_code(void *node) {
+    wlt_known_code *code = node;
+    for (known_instruction *known = take_all(code), *next; known; known = next) {
+        next = known->next;
+        free(known);
+    }
+    free((void *)code->code.name);
+    free(code);
+}
+
+void wlt_catalog_free(wlt_catalog *catalog) {
+    tdestroy(catalog->codes, free_code);
+}
+
+static known_instruction **bucket_of(const wlt_known_code *code, uint32_t pc) {
+    return &code->buckets[pc * UINT64_C(0x9e3779b97f4a7c15) >> (64 - code->bucket_bits)];
+}
+
+static void insert(wlt_known_code *code, known_instruction *known) {
+    known_instruction **bucket = bucket_of(code, known->instruction.pc);
+    known->next = *bucket;
+    *bucket = known;
+}
+
+static void grow_if_crowded(wlt_known_code *code) {
+    if (code->instruction_count * 2 < (size_t)1 << code->bucket_bits)
+        return;
+    known_instruction *all = take_all(code);
+    code->buckets = wl_alloc((size_t)1 << ++code->bucket_bits, sizeof *code->buckets);
+    for (known_instruction *known = all, *next; known; known = next) {
+        next = known->next;
+        insert(code, known);
+    }
+}
+
+// In all that a line can tell. Unused registers are zero.
+static bool same_instruction(const wlt_instruction *a, const wlt_instruction *b) {
+    return a->pc == b->pc && a->line == b->line && a->immediates[0] == b->immediates[0] &&
+           a->immediates[1] == b->immediates[1] && a->width == b->width &&
+           a->read_count == b->read_count && a->write_count == b->write_count &&
+           memcmp(a->reads, b->reads, sizeof a->reads) == 0 &&
+           memcmp(a->writes, b->writes, sizeof a->writes) == 0 && strcmp(a->opcode, b->opcode) == 0;
+}
+
+static known_instruction *new_instruction(const wlt_instruction *instruction, const char *text,
+                                          size_t length, const wlt_layout *layout) {
+    size_t opcode_size = strlen(instruction->opcode) + 1;
+    known_instruction *known = wl_alloc(1, sizeof *known + length + 1 + opcode_size);
+    known->text_length = length;
+    memcpy(known->text, text, length);
+    known->instruction = *instruction;
+    known->instruction.opcode = memcpy(known->text + length + 1, instruction->opcode, opcode_size);
+    const wlt_opcode *row = wlt_opcode_find(instruction->opcode);
+    known->is_tma = wlt_is_tma_line(layout, instruction->opcode);
+    known->is_exit = row && strcmp(row->name, "EXIT") == 0;
+    known->is_async_copy = row && row->action == WLT_ACTION_ASYNC_COPY;
+    return known;
+}
+
+// The code's entry for `candidate`, which it copies if it is new. NULL after a failure.
+static const known_instruction *intern(wlt_known_code *code, wlt_lines *lines,
+                                       const wlt_instruction *candidate, const char *text,
+                                       size_t length, const wlt_layout *layout) {
+    unsigned at_this_pc = 0;
+    for (known_instruction *known = *bucket_of(code, candidate->pc); known; known = known->next) {
+        if (same_instruction(&known->instruction, candidate))
+            return known;
+        at_this_pc++;
+    }
+    const char *fault = at_this_pc >= MAX_AT_ONE_PC ? "over 4096 different instructions share a PC"
+                                                    : wlt_instruction_fault(candidate);
+    if (fault) {
+        wlt_line_fail(lines, "%s", fault);
+        return NULL;
+    }
+    known_instruction *added = new_instruction(candidate, text, length, layout);
+    added->index = wlt_write_instruction(code->writer, code->index, candidate);
+    code->instruction_count++;
+    grow_if_crowded(code);
+    insert(code, added);
+    return added;
+}
+
+// An entry at `pc` whose operation is spelled as the text at `at` is.
+static const known_instruction *find_spelling(const wlt_known_code *code, uint32_t pc,
+                                              const char *at, size_t left) {
+    for (const known_instruction *known = *bucket_of(code, pc); known; known = known->next) {
+        size_t length = known->text_length;
+        if (known->instruction.pc == pc && length <= left && memcmp(known->text, at, length) == 0 &&
+            (length == left || wlt_is_blank(at[length])))
+            return known;
+    }
+    return NULL;
+}
+
+static bool scan_rest(wlt_lines *lines, const char *at, const wlt_layout *layout, bool is_tma,
+                      bool has_addresses, wlt_line_step *step, int64_t immediates[2]) {
+    wlt_skip_blanks(&at);
+    if (is_tma)
+        wlt_skip_tma_fields(&at);
+    return (!has_addresses || wlt_scan_addresses(lines, &at, step->mask, &step->access)) &&
+           wlt_scan_immediates(lines, at, layout->immediates, immediates);
+}
+
+// Parses all of the line from its operation at `text` on.
+static const known_instruction *read_in_full(wlt_known_code *code, wlt_lines *lines,
+                                             const wlt_layout *layout, const char *text,
+                                             uint32_t line, uint32_t pc, wlt_line_step *step) {
+    const char *at = text;
+    wlt_operation operation;
+    if (!wlt_scan_operation(lines, &at, layout, &operation))
+        return NULL;
+    wlt_instruction *instruction = &operation.instruction;
+    instruction->opcode = operation.opcode;
+    instruction->line = line;
+    instruction->pc = pc;
+    if (!scan_rest(lines, at, layout, wlt_is_tma_line(layout, operation.opcode), instruction->width,
+                   step, instruction->immediates))
+        return NULL;
+    return intern(code, lines, instruction, text, (size_t)(at - text), layout);
+}
+
+bool wlt_read_step(wlt_known_code *code, wlt_lines *lines, const wlt_layout *layout,
+                   wlt_line_step *step) {
+    const char *at = lines->text;
+    uint32_t line, pc;
+    if (!wlt_scan_position(lines, &at, layout, &line, &pc, &step->mask))
+        return false;
+    const known_instruction *known =
+        find_spelling(code, pc, at, lines->length - (size_t)(at - lines->text));
+    if (known) {
+        const wlt_instruction *expected = &known->instruction;
+        int64_t immediates[2];
+        if (!scan_rest(lines, at + known->text_length, layout, known->is_tma, expected->width, step,
+                       immediates))
+            return false;
+        if (line != expected->line || immediates[0] != expected->immediates[0] ||
+            immediates[1] != expected->immediates[1])
+            known = NULL;
+    }
+    if (!known)
+        known = read_in_full(code, lines, layout, at, line, pc, step);
+    if (!known)
+        return false;
+    step->instruction = known->index;
+    step->is_exit = known->is_exit;
+    step->is_async_copy = known->is_async_copy;
+    return true;
+}

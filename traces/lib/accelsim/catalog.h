@@ -1,0 +1,29 @@
+// Discovers kernels' code from instruction lines, so that each instruction is stored once and its
+// text, which repeats for every warp, is parsed once.
+#pragma once
+
+#include "traces/lib/accelsim/fields.h"
+#include "traces/lib/writer.h"
+
+// Starts zeroed but for the writer.
+typedef struct {
+    wlt_writer *writer;
+    void *codes; // a tsearch tree
+} wlt_catalog;
+
+typedef struct wlt_known_code wlt_known_code;
+
+// One instruction line.
+typedef struct {
+    uint32_t instruction, mask;
+    bool is_exit, is_async_copy;
+    wlt_access access;
+} wlt_line_step;
+
+// Launches of equal name, SM version and layout share a code. Gives its index in `index`.
+wlt_known_code *wlt_catalog_code(wlt_catalog *catalog, const char *name, uint32_t sm_version,
+                                 const wlt_layout *layout, uint32_t *index);
+void wlt_catalog_free(wlt_catalog *catalog);
+// Reads the current line, and adds its instruction to the code if it is new.
+bool wlt_read_step(wlt_known_code *code, wlt_lines *lines, const wlt_layout *layout,
+                   wlt_line_step *step);

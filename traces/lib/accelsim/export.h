@@ -1,0 +1,13 @@
+// Writes a trace as grouped text that Accel-Sim replays.
+#pragma once
+
+#include "traces/lib/reader.h"
+
+// What Accel-Sim's reader has no place for, and export therefore left out.
+typedef struct {
+    uint64_t instructions; // of the codes, that lost registers
+    uint64_t events;       // other than launches and copies to the device
+} wlt_export_losses;
+
+// Makes the folder `path`, with kernelslist.g and a file for each launch.
+bool wlt_export(wlt_reader *reader, const char *path, wlt_export_losses *losses);

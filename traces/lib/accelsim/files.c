@@ -1,0 +1,209 @@
+#include "traces/lib/accelsim/files.h"
+
+#include <archive.h>
+#include <archive_entry.h>
+#include <errno.h>
+#include <fnmatch.h>
+#include <fts.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <zstd.h>
+
+#include "traces/lib/alloc.h"
+#include "traces/lib/output.h"
+
+enum { SPOOL_CHUNK = 1 << 20, SPOOL_LEVEL = 1, TARBALL_READ_SIZE = 64 << 10 };
+
+static const char *const compressed_suffixes[] = {"", ".xz", ".gz"};
+
+static void note_if_list(wlt_files *files, const char *name) {
+    const char *pattern = "kernelslist?(_ctx_0x+([0-9a-f]))?(.g)?(.xz|.gz)";
+    if (fnmatch(pattern, basename(name), FNM_EXTMATCH) != 0)
+        return;
+    files->lists =
+        wl_reserve(files->lists, &files->list_capacity, files->list_count + 1, sizeof(char *));
+    files->lists[files->list_count++] = wl_format("%s", name);
+}
+
+static bool search_folder(wlt_files *files, wl_error *error) {
+    char *roots[] = {(char *)files->source->path, NULL};
+    FTS *tree = wl_allocated(fts_open(roots, FTS_LOGICAL | FTS_NOSTAT, NULL));
+    for (FTSENT *entry; (entry = fts_read(tree));) {
+        if (entry->fts_info == FTS_DNR || entry->fts_info == FTS_ERR)
+            wl_fail(error, WL_BAD_TRACE, "cannot read %s: %s", entry->fts_path,
+                    strerror(entry->fts_errno));
+        else if (entry->fts_info == FTS_F || entry->fts_info == FTS_NSOK)
+            note_if_list(files, entry->fts_path);
+    }
+    fts_close(tree);
+    return error->status == WL_OK;
+}
+
+static char *member_name(const wlt_files *files, const char *stored) {
+    while (strncmp(stored, "./", 2) == 0)
+        stored += 2;
+    return wl_format("%s/%s", files->source->path, stored);
+}
+
+// Takes over the member's name.
+static void add_member(wlt_files *files, wlt_member member) {
+    files->members = wl_reserve(files->members, &files->member_capacity, files->member_count + 1,
+                                sizeof *files->members);
+    files->members[files->member_count++] = member;
+    note_if_list(files, member.name);
+}
+
+static void add_hard_link(wlt_files *files, const char *name, const char *target) {
+    char *target_name = member_name(files, target);
+    for (size_t i = files->member_count; i--;) {
+        wlt_member member = files->members[i];
+        if (strcmp(member.name, target_name) == 0) {
+            member.name = member_name(files, name);
+            add_member(files, member);
+            break;
+        }
+    }
+    free(target_name);
+}
+
+typedef struct {
+    ZSTD_CCtx *zstd;
+    char chunk[SPOOL_CHUNK], compressed[ZSTD_COMPRESSBOUND(SPOOL_CHUNK)];
+} spooler;
+
+// The spool is compressed, as the text can be larger than the disk. False if the tarball fails.
+static bool spool_member(wlt_files *files, spooler *work, struct archive *tarball, const char *name,
+                         wl_error *error) {
+    wlt_member member = {.offset = (uint64_t)ftello(files->spool)};
+    la_ssize_t count;
+    while ((count = archive_read_data(tarball, work->chunk, sizeof work->chunk)) > 0) {
+        size_t size = ZSTD_compressCCtx(work->zstd, work->compressed, sizeof work->compressed,
+                                        work->chunk, (size_t)count, SPOOL_LEVEL);
+        if (ZSTD_isError(size) || fwrite(work->compressed, 1, size, files->spool) != size ||
+            fflush(files->spool) != 0)
+            return wl_fail_to_write(error, WL_TEMPORARY_NAME);
+        member.size += size;
+    }
+    if (count < 0)
+        return false;
+    member.name = member_name(files, name);
+    add_member(files, member);
+    return true;
+}
+
+static bool spool_entry(wlt_files *files, spooler *work, struct archive *tarball,
+                        struct archive_entry *entry, wl_error *error) {
+    const char *name = archive_entry_pathname(entry), *target = archive_entry_hardlink(entry);
+    if (!name || !(strstr(name, "kernel") || strstr(name, ".trace")))
+        return true;
+    if (target)
+        add_hard_link(files, name, target);
+    return target || archive_entry_filetype(entry) != AE_IFREG ||
+           spool_member(files, work, tarball, name, error);
+}
+
+static bool has_entry(int status) {
+    return status == ARCHIVE_OK || status == ARCHIVE_WARN;
+}
+
+static void spool_tarball(wlt_files *files, struct archive *tarball, struct archive_entry *entry,
+                          wl_error *error) {
+    files->spool = wl_temporary_file(error);
+    if (!files->spool)
+        return;
+    spooler *work = wl_alloc(1, sizeof *work);
+    work->zstd = wl_allocated(ZSTD_createCCtx());
+    int status = ARCHIVE_OK;
+    while (has_entry(status) && spool_entry(files, work, tarball, entry, error))
+        status = archive_read_next_header(tarball, &entry);
+    ZSTD_freeCCtx(work->zstd);
+    free(work);
+    files->cut = status != ARCHIVE_EOF;
+    if (files->cut && !(files->source->salvage && files->list_count))
+        wl_fail(error, WL_BAD_TRACE, "%s is cut short or damaged: %s%s", files->source->path,
+                wlt_archive_fault(tarball), files->list_count ? "; " WLT_SALVAGE_ADVICE : "");
+}
+
+static bool open_file(wlt_files *files, wl_error *error) {
+    struct archive *archive = wlt_new_archive();
+    archive_read_support_format_tar(archive);
+    struct archive_entry *entry;
+    if (archive_read_open_fd(archive, files->source->descriptor, TARBALL_READ_SIZE) == ARCHIVE_OK &&
+        has_entry(archive_read_next_header(archive, &entry)) &&
+        (archive_format(archive) & ARCHIVE_FORMAT_BASE_MASK) == ARCHIVE_FORMAT_TAR) {
+        spool_tarball(files, archive, entry, error);
+    } else {
+        files->lists = wl_alloc(1, sizeof *files->lists);
+        files->lists[files->list_count++] = wl_format("%s", files->source->path);
+    }
+    archive_read_free(archive);
+    return error->status == WL_OK;
+}
+
+// For lists, and for members, whose first field is their name.
+static int compare_names(const void *left, const void *right) {
+    return strcmp(*(char *const *)left, *(char *const *)right);
+}
+
+bool wlt_files_open(wlt_files *files, const wlt_text_source *source, wl_error *error) {
+    *files = (wlt_files){.source = source};
+    struct stat status;
+    bool is_folder = fstat(source->descriptor, &status) == 0 && S_ISDIR(status.st_mode);
+    if (!(is_folder ? search_folder(files, error) : open_file(files, error)))
+        return false;
+    if (!files->list_count)
+        return wl_fail(error, WL_BAD_TRACE, "%s holds no kernelslist.g or kernelslist",
+                       source->path);
+    qsort(files->lists, files->list_count, sizeof *files->lists, compare_names);
+    if (files->spool)
+        qsort(files->members, files->member_count, sizeof *files->members, compare_names);
+    return true;
+}
+
+void wlt_files_close(wlt_files *files) {
+    for (size_t i = 0; i < files->list_count; i++)
+        free(files->lists[i]);
+    for (size_t i = 0; i < files->member_count; i++)
+        free(files->members[i].name);
+    if (files->spool)
+        fclose(files->spool);
+    free(files->lists);
+    free(files->members);
+}
+
+// The descriptor is negative if there is no such file, or on failure.
+static wlt_extent open_extent(const wlt_files *files, const char *name, wl_error *error) {
+    if (files->spool) {
+        const wlt_member *member =
+            bsearch(&name, files->members, files->member_count, sizeof *member, compare_names);
+        if (member)
+            return (wlt_extent){dup(fileno(files->spool)), member->offset, member->size};
+    } else if (access(name, F_OK) == 0 &&
+               wl_output_spares(files->source->output_path, name, error)) {
+        return (wlt_extent){wlt_open_input(name, error), 0, UINT64_MAX};
+    }
+    return (wlt_extent){.descriptor = -1};
+}
+
+static size_t length_without_suffix(const char *name) {
+    const char *extension = strrchr(name, '.');
+    for (size_t i = 0; extension && i < WL_COUNT_OF(compressed_suffixes); i++)
+        if (strcmp(extension, compressed_suffixes[i]) == 0)
+            return (size_t)(extension - name);
+    return strlen(name);
+}
+
+wlt_lines *wlt_files_read(const wlt_files *files, const char *name, wlt_outcome *outcome) {
+    char *tried = wl_format("%s", name);
+    for (size_t i = 0;; i++) {
+        wlt_extent extent = open_extent(files, tried, outcome->error);
+        if (extent.descriptor >= 0)
+            return wlt_lines_open(extent, tried, outcome);
+        free(tried);
+        if (i == WL_COUNT_OF(compressed_suffixes) || outcome->error->status != WL_OK)
+            return NULL;
+        tried = wl_format("%.*s%s", (int)length_without_suffix(name), name, compressed_suffixes[i]);
+    }
+}

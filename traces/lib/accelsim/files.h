@@ -1,0 +1,27 @@
+// The files of a text trace, by name, whether they lie in a folder or in a tarball.
+#pragma once
+
+#include "traces/lib/accelsim/import.h"
+#include "traces/lib/accelsim/lines.h"
+
+// Names are paths as the user would write them; a tarball counts as a folder.
+typedef struct {
+    char *name;
+    uint64_t offset, size; // in the spool
+} wlt_member;
+
+typedef struct {
+    const wlt_text_source *source;
+    char **lists; // the one file that the user named, or else every list found, sorted
+    size_t list_count, list_capacity;
+    FILE *spool; // a tarball's members, so that their order does not matter; otherwise NULL
+    wlt_member *members;
+    size_t member_count, member_capacity;
+    bool cut; // the tarball ends early
+} wlt_files;
+
+// Call wlt_files_close whatever this returns.
+bool wlt_files_open(wlt_files *files, const wlt_text_source *source, wl_error *error);
+void wlt_files_close(wlt_files *files);
+// Also finds the file with .xz or .gz added or taken off. NULL if there is none, or on failure.
+wlt_lines *wlt_files_read(const wlt_files *files, const char *name, wlt_outcome *outcome);

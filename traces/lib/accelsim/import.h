@@ -1,0 +1,14 @@
+// Imports Accel-Sim's text traces. docs/traces.md says what is accepted.
+#pragma once
+
+#include "traces/lib/writer.h"
+
+typedef struct {
+    int descriptor;   // open on `path`; it stays the caller's
+    const char *path; // a list, a folder, a tarball or one kernel's file
+    bool salvage;
+    const char *output_path; // a file that must not be among those read, or NULL
+} wlt_text_source;
+
+// `error` is the writer's.
+bool wlt_import(const wlt_text_source *source, wlt_writer *writer, wl_error *error);

@@ -1,0 +1,209 @@
+#include "traces/lib/accelsim/kernel.h"
+
+#include <inttypes.h>
+
+#include "traces/lib/accelsim/regroup.h"
+#include "traces/lib/accelsim/scan.h"
+
+enum { RAW_BATCH_SIZE = 16 << 20 };
+
+// The launch begins at its first instruction, which settles the layout. So does each block, which
+// leaves out the empty ones as a raw trace does.
+typedef struct {
+    wlt_lines *lines;
+    const wlt_header *header;
+    wlt_catalog *catalog;
+    wlt_layout layout;
+    wlt_known_code *code; // NULL until the launch begins
+    uint32_t block[3], warp;
+    bool block_begun;
+    uint64_t block_count;
+} kernel;
+
+static bool is_sound(const kernel *state) {
+    return state->lines->outcome->error->status == WL_OK;
+}
+
+static void begin_launch(kernel *state) {
+    const wlt_header *header = state->header;
+    wlt_launch launch = header->launch;
+    state->code = wlt_catalog_code(state->catalog, header->name, header->sm_version, &state->layout,
+                                   &launch.code);
+    wlt_begin_launch(state->catalog->writer, header->stream, &launch);
+}
+
+static bool read_step(kernel *state, wlt_line_step *step) {
+    if (!state->code) {
+        if (!wlt_detect_layout(state->lines, &state->layout))
+            return false;
+        begin_launch(state);
+    }
+    return wlt_read_step(state->code, state->lines, &state->layout, step);
+}
+
+static void write_step(kernel *state, const wlt_line_step *step) {
+    wlt_writer *writer = state->catalog->writer;
+    if (!state->block_begun)
+        wlt_begin_block(writer, state->block);
+    state->block_begun = true;
+    wlt_write_step(writer, state->warp, step->instruction, step->mask, &step->access);
+}
+
+static void end_block(kernel *state) {
+    if (state->block_begun)
+        wlt_end_block(state->catalog->writer);
+    state->block_begun = false;
+}
+
+static bool check_block(kernel *state) {
+    const uint32_t *block = state->block, *grid = state->header->launch.grid;
+    return wlt_grid_holds(&state->header->launch, block) ||
+           wlt_line_fail(state->lines, "block %u,%u,%u lies outside the grid of (%u,%u,%u)",
+                         block[0], block[1], block[2], grid[0], grid[1], grid[2]);
+}
+
+static bool check_warp(kernel *state) {
+    uint32_t warps = wlt_launch_warps(&state->header->launch);
+    return state->warp < warps ||
+           wlt_line_fail(state->lines, "there is no warp %u in a block of %u", state->warp, warps);
+}
+
+static bool next_line_of_block(kernel *state) {
+    return wlt_next_line(state->lines) ||
+           wlt_line_cut(state->lines, "the file ends inside a block");
+}
+
+// Leaves *at after "`key` =" in the current line.
+static bool scan_key(const kernel *state, const char *key, const char **at) {
+    *at = state->lines->text;
+    return wlt_scan_text(at, key) && wlt_scan_text(at, "=");
+}
+
+static bool read_grouped_warp(kernel *state) {
+    wlt_lines *lines = state->lines;
+    const char *at;
+    uint64_t count;
+    if (!next_line_of_block(state))
+        return false;
+    if (!scan_key(state, "insts", &at) || !wlt_scan_decimal(&at, &count) || *at)
+        return wlt_line_expected(lines, "'insts = COUNT'", lines->text);
+    wlt_line_step step;
+    for (uint64_t i = 0; i < count && next_line_of_block(state); i++) {
+        if (*lines->text == '#' || *lines->text == 'w')
+            return wlt_line_fail(lines,
+                                 "warp %u ends after %" PRIu64 " of its %" PRIu64 " instructions",
+                                 state->warp, i, count);
+        if (read_step(state, &step))
+            write_step(state, &step);
+    }
+    return is_sound(state);
+}
+
+static bool read_grouped_block(kernel *state) {
+    wlt_lines *lines = state->lines;
+    const char *at;
+    if (!next_line_of_block(state))
+        return false;
+    if (!scan_key(state, "thread block", &at) || !wlt_scan_triple(&at, state->block) || *at)
+        return wlt_line_expected(lines, "'thread block = X,Y,Z'", lines->text);
+    if (!check_block(state))
+        return false;
+    if (++state->block_count > wlt_grid_blocks(&state->header->launch))
+        return wlt_line_fail(lines, "more blocks than the grid holds");
+    uint32_t warps_seen = 0;
+    while (next_line_of_block(state) && strcmp(lines->text, "#END_TB") != 0) {
+        at = lines->text;
+        if (wlt_scan_text(&at, "cluster"))
+            continue;
+        if (!scan_key(state, "warp", &at) || !wlt_scan_count(&at, &state->warp) || *at)
+            return wlt_line_expected(lines, "'warp = NUMBER' or #END_TB", lines->text);
+        if (!check_warp(state))
+            return false;
+        if (warps_seen >> state->warp & 1)
+            return wlt_line_fail(lines, "warp %u appears twice in its block", state->warp);
+        warps_seen |= 1U << state->warp;
+        read_grouped_warp(state);
+    }
+    end_block(state);
+    return is_sound(state);
+}
+
+static void read_grouped(kernel *state) {
+    wlt_lines *lines = state->lines;
+    do {
+        if (strcmp(lines->text, "#BEGIN_TB") == 0)
+            read_grouped_block(state);
+        else
+            wlt_line_expected(lines, "#BEGIN_TB", lines->text);
+    } while (wlt_next_line(lines));
+}
+
+static bool add_raw_line(kernel *state, wlt_regrouper *regrouper) {
+    const char *at = state->lines->text;
+    uint32_t *ids[] = {&state->block[0], &state->block[1], &state->block[2], &state->warp};
+    for (size_t i = 0; i < sizeof ids / sizeof *ids; i++) {
+        const char *token = at;
+        if (!wlt_scan_count(&at, ids[i]) || !wlt_end_token(&at))
+            return wlt_line_expected(state->lines, "a raw line's block and warp", token);
+    }
+    wlt_warp_key key = {wlt_block_number(&state->header->launch, state->block), state->warp};
+    return check_block(state) && check_warp(state) &&
+           wlt_regroup_add(regrouper, key, state->lines, at);
+}
+
+// A raw trace has no mark at its end, so only lanes that never exit show that it was cut.
+static void read_raw_warp(kernel *state, wlt_regrouper *regrouper) {
+    wlt_line_step step, held;
+    bool holding = false;
+    uint32_t started = 0, exited = 0;
+    while (wlt_regroup_next_line(regrouper, state->lines) && read_step(state, &step)) {
+        // LDGSTS has a line for its shared address, and then the one to keep, for its global one.
+        bool is_second = holding && step.instruction == held.instruction;
+        if (holding && !is_second)
+            write_step(state, &held);
+        holding = step.is_async_copy && !is_second;
+        if (holding)
+            held = step;
+        else
+            write_step(state, &step);
+        started |= step.mask;
+        exited |= step.is_exit ? step.mask : 0;
+    }
+    if (holding)
+        write_step(state, &held);
+    if (started & ~exited)
+        wlt_line_cut(state->lines, "warp %u of block %u,%u,%u ends here, before its EXIT",
+                     state->warp, state->block[0], state->block[1], state->block[2]);
+}
+
+static void read_raw(kernel *state) {
+    wlt_regrouper *regrouper = wlt_regrouper_new(RAW_BATCH_SIZE, state->lines->outcome->error);
+    if (!regrouper)
+        return;
+    while (add_raw_line(state, regrouper) && wlt_next_line(state->lines)) {
+    }
+    uint64_t block = 0;
+    for (wlt_warp_key key; wlt_regroup_next_warp(regrouper, &key); block = key.block) {
+        if (key.block != block)
+            end_block(state);
+        wlt_block_position(&state->header->launch, key.block, state->block);
+        state->warp = (uint32_t)key.warp;
+        read_raw_warp(state, regrouper);
+    }
+    end_block(state);
+    wlt_regrouper_free(regrouper);
+}
+
+bool wlt_import_kernel(wlt_lines *lines, const wlt_header *header, wlt_catalog *catalog) {
+    kernel state = {
+        lines, header, catalog,
+        .layout = {.has_source_lines = header->has_source_lines, .immediates = header->immediates}};
+    if (*lines->text == '#')
+        read_grouped(&state);
+    else if (lines->length)
+        read_raw(&state);
+    if (!state.code)
+        begin_launch(&state);
+    wlt_end_launch(catalog->writer);
+    return is_sound(&state);
+}

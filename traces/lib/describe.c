@@ -1,0 +1,195 @@
+#include "traces/lib/describe.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "traces/lib/alloc.h"
+#include "traces/lib/output.h"
+#include "traces/lib/printable.h"
+#include "traces/lib/walk.h"
+
+static const char *const event_names[] = {
+    [WLT_EVENT_LAUNCH] = "launch",
+    [WLT_EVENT_COPY_TO_DEVICE] = "copy to device",
+    [WLT_EVENT_COPY_FROM_DEVICE] = "copy from device",
+    [WLT_EVENT_ALLOCATE] = "allocate",
+    [WLT_EVENT_FREE] = "free",
+    [WLT_EVENT_WAIT] = "wait",
+};
+
+typedef struct {
+    uint64_t count, amount; // bytes, or warp instructions
+} total;
+
+typedef struct {
+    FILE *file;
+    wl_error *error;
+    total events[WL_COUNT_OF(event_names)], *codes;
+} description;
+
+static void print_code_title(FILE *file, uint32_t index, const wlt_code *code) {
+    static const struct {
+        uint32_t features;
+        const char *name;
+    } parts[] = {{WLT_HAS_ALL_REGISTERS, "predicates and wide registers"},
+                 {WLT_HAS_CONSTANT_OPERANDS, "constant operands"},
+                 {WLT_HAS_CONTROL_BITS, "control bits"},
+                 {WLT_HAS_SOURCE_LINES, "source lines"},
+                 {WLT_HAS_LAST_IMMEDIATE | WLT_HAS_TWO_IMMEDIATES, "immediates"}};
+    fprintf(file, "kernel %u: ", index);
+    wl_put_printable(code->name, file);
+    fprintf(file, "\n  SM %u, %u instructions of code", code->sm_version, code->instruction_count);
+    const char *separator = "\n  lacks ";
+    for (size_t i = 0; i < WL_COUNT_OF(parts); i++) {
+        if (!(code->features & parts[i].features)) {
+            fprintf(file, "%s%s", separator, parts[i].name);
+            separator = ", ";
+        }
+    }
+    fputc('\n', file);
+}
+
+static void add_to_totals(void *context, const wlt_place *place) {
+    description *state = context;
+    const wlt_event *event = &place->event;
+    state->events[event->kind].count++;
+    state->events[event->kind].amount += event->bytes;
+    if (event->kind == WLT_EVENT_LAUNCH) {
+        state->codes[event->launch.code].count++;
+        state->codes[event->launch.code].amount += event->launch.warp_instructions;
+    }
+}
+
+static void print_summary(const description *state, const wlt_summary *summary) {
+    FILE *file = state->file;
+    fprintf(file, "format version: %u\ndigest: %s\nSM version: %u\n", summary->format_version,
+            summary->digest, summary->sm_version);
+    fprintf(file, "kernels: %u\nlaunches: %" PRIu64 "\nwarp instructions: %" PRIu64 "\n",
+            summary->code_count, summary->launch_count, summary->warp_instructions);
+    for (size_t kind = WLT_EVENT_LAUNCH + 1; kind < WL_COUNT_OF(event_names); kind++) {
+        const total *events = &state->events[kind];
+        if (events->count && events->amount)
+            fprintf(file, "%s: %" PRIu64 " (%" PRIu64 " bytes)\n", event_names[kind], events->count,
+                    events->amount);
+        else if (events->count)
+            fprintf(file, "%s: %" PRIu64 "\n", event_names[kind], events->count);
+    }
+    if (summary->absent_blocks)
+        fprintf(file, "blocks with no record: %" PRIu64 "\n", summary->absent_blocks);
+    if (summary->cut_short)
+        fputs("cut short: yes, this is the part before the cut\n", file);
+}
+
+static void print_notes(wlt_reader *reader, FILE *file) {
+    size_t count;
+    const wlt_note *notes = wlt_read_notes(reader, &count);
+    for (size_t i = 0; notes && i < count; i++) {
+        wl_put_printable(notes[i].key, file);
+        fputs(": ", file);
+        wl_put_printable(notes[i].value, file);
+        fputc('\n', file);
+    }
+}
+
+static void describe_code(void *context, const wlt_place *place) {
+    const description *state = context;
+    const total *launches = &state->codes[place->code_index];
+    fputc('\n', state->file);
+    print_code_title(state->file, place->code_index, place->code);
+    fprintf(state->file, "  launches: %" PRIu64 ", warp instructions: %" PRIu64 "\n",
+            launches->count, launches->amount);
+}
+
+bool wlt_describe(wlt_reader *reader, FILE *file) {
+    const wlt_summary *summary = wlt_summarize(reader);
+    description state = {.file = file, .codes = wl_alloc(summary->code_count, sizeof(total))};
+    bool whole = wlt_walk(reader, &(wlt_visitor){.begin_event = add_to_totals}, &state);
+    if (whole) {
+        print_summary(&state, summary);
+        print_notes(reader, file);
+        whole = wlt_walk(reader, &(wlt_visitor){.code = describe_code}, &state);
+    }
+    free(state.codes);
+    return whole;
+}
+
+static void dump_registers(FILE *file, const char *label, const uint16_t *registers,
+                           unsigned count) {
+    char name[WLT_REGISTER_NAME_SIZE];
+    for (unsigned i = 0; i < count; i++)
+        fprintf(file, "%s%s", i ? "," : label, wlt_register_name(registers[i], name));
+}
+
+static void dump_instruction(FILE *file, const wlt_instruction *instruction) {
+    fprintf(file, "%04x %s", instruction->pc, instruction->opcode);
+    dump_registers(file, " writes=", instruction->writes, instruction->write_count);
+    dump_registers(file, " reads=", instruction->reads, instruction->read_count);
+    if (instruction->width)
+        fprintf(file, " width=%u", instruction->width);
+    if (instruction->has_constant)
+        fprintf(file, " constant=c[%u][0x%x]", instruction->constant_bank,
+                instruction->constant_offset);
+    if (instruction->immediates[0] || instruction->immediates[1])
+        fprintf(file, " immediates=%" PRId64 ",%" PRId64, instruction->immediates[0],
+                instruction->immediates[1]);
+    if (instruction->control)
+        fprintf(file, " control=0x%x", instruction->control);
+    if (instruction->line)
+        fprintf(file, " line=%u", instruction->line);
+}
+
+static void dump_code(void *context, const wlt_place *place) {
+    FILE *file = ((description *)context)->file;
+    print_code_title(file, place->code_index, place->code);
+    for (uint32_t i = 0; i < place->code->instruction_count; i++) {
+        fprintf(file, "  #%u ", i);
+        dump_instruction(file, &place->code->instructions[i]);
+        fputc('\n', file);
+    }
+}
+
+static void dump_event(void *context, const wlt_place *place) {
+    FILE *file = ((description *)context)->file;
+    const wlt_event *event = &place->event;
+    const wlt_launch *launch = &event->launch;
+    fprintf(file, "event %" PRIu64 ": %s stream=%" PRIu64, place->event_number,
+            event_names[event->kind], event->stream);
+    if (event->kind == WLT_EVENT_WAIT)
+        fprintf(file, " after=%" PRIu64 "\n", event->after);
+    else if (event->kind != WLT_EVENT_LAUNCH)
+        fprintf(file, " address=0x%" PRIx64 " bytes=%" PRIu64 "\n", event->address, event->bytes);
+    else
+        fprintf(file,
+                " uid=%" PRIu64 " kernel=%u grid=%u,%u,%u block=%u,%u,%u registers=%u shared=%u"
+                " shared_base=0x%" PRIx64 " local_base=0x%" PRIx64 "\n",
+                launch->uid, launch->code, launch->grid[0], launch->grid[1], launch->grid[2],
+                launch->block[0], launch->block[1], launch->block[2], launch->registers,
+                launch->shared_bytes, launch->shared_base, launch->local_base);
+}
+
+static void dump_warp(void *context, const wlt_place *place) {
+    fprintf(((description *)context)->file, "  block %u,%u,%u warp %u: %" PRIu64 " instructions\n",
+            place->block[0], place->block[1], place->block[2], place->warp, place->warp_length);
+}
+
+static void dump_step(void *context, const wlt_place *place) {
+    const description *state = context;
+    FILE *file = state->file;
+    const wlt_instruction *instruction = &place->code->instructions[place->instruction];
+    const wlt_access *access = place->access;
+    fprintf(file, "    #%u %04x %08x %s", place->instruction, instruction->pc, place->mask,
+            instruction->opcode);
+    if (access && access->strided)
+        fprintf(file, " 0x%" PRIx64 " stride=%" PRId64, access->base, access->stride);
+    else if (access)
+        for (unsigned i = 0; i < wlt_active_lanes(place->mask); i++)
+            fprintf(file, " 0x%" PRIx64, access->addresses[i]);
+    if (fputc('\n', file) == EOF)
+        wl_fail_to_write(state->error, "the dump");
+}
+
+bool wlt_dump(wlt_reader *reader, FILE *file) {
+    static const wlt_visitor visitor = {
+        .code = dump_code, .begin_event = dump_event, .begin_warp = dump_warp, .step = dump_step};
+    return wlt_walk(reader, &visitor, &(description){file, .error = wlt_reader_error(reader)});
+}

@@ -1,0 +1,58 @@
+#include "traces/lib/trace.h"
+
+#include <stdio.h>
+#include <string.h>
+
+const char *wlt_launch_fault(const wlt_launch *launch) {
+    const uint32_t *grid = launch->grid;
+    if (!wlt_grid_blocks(launch) || grid[0] > INT32_MAX || grid[1] > UINT16_MAX ||
+        grid[2] > UINT16_MAX)
+        return "a grid must be from (1,1,1) to (2147483647,65535,65535)";
+    uint64_t threads = 1;
+    for (int axis = 0; axis < 3; axis++) {
+        threads *= launch->block[axis];
+        if (!threads || threads > WLT_MAX_BLOCK_WARPS * WLT_LANES)
+            return "a block must have 1 to 1024 threads";
+    }
+    return launch->block_count > wlt_grid_blocks(launch) ? "more blocks than the grid holds" : NULL;
+}
+
+static bool registers_exist(const uint16_t *registers, unsigned count) {
+    for (unsigned i = 0; i < count; i++)
+        if (registers[i] >= WLT_REGISTER_COUNT)
+            return false;
+    return true;
+}
+
+const char *wlt_instruction_fault(const wlt_instruction *instruction) {
+    size_t length = strlen(instruction->opcode);
+    if (!length || length > WLT_MAX_OPCODE_LENGTH)
+        return "an opcode must have 1 to 255 characters";
+    for (const char *c = instruction->opcode; *c; c++)
+        if (*c <= ' ' || *c > '~')
+            return "an opcode must be printable ASCII";
+    if (instruction->width > WLT_MAX_WIDTH)
+        return "an access is wider than 32 bytes a lane";
+    if (instruction->read_count > WLT_MAX_READS || instruction->write_count > WLT_MAX_WRITES)
+        return "an instruction has too many registers";
+    if (!registers_exist(instruction->reads, instruction->read_count) ||
+        !registers_exist(instruction->writes, instruction->write_count))
+        return "a register does not exist";
+    return NULL;
+}
+
+const char *wlt_register_name(uint16_t number, char name[WLT_REGISTER_NAME_SIZE]) {
+    static const struct {
+        char prefix[3];
+        uint16_t base;
+    } kinds[] = {{"UP", WLT_UNIFORM_PREDICATE},
+                 {"P", WLT_PREDICATE},
+                 {"UR", WLT_UNIFORM},
+                 {"R", WLT_REGISTER}};
+    size_t kind = 0;
+    while (number < kinds[kind].base)
+        kind++;
+    snprintf(name, WLT_REGISTER_NAME_SIZE, "%.2s%u", kinds[kind].prefix,
+             (uint8_t)(number - kinds[kind].base));
+    return name;
+}

@@ -1,0 +1,75 @@
+#include "traces/lib/walk.h"
+
+typedef struct {
+    wlt_reader *reader;
+    const wl_error *error;
+    const wlt_visitor *visitor;
+    void *context;
+    wlt_place place;
+    wlt_access access;
+} walk;
+
+// Returns whether to go on.
+static bool visit(walk *state, wlt_visit *action) {
+    if (action && state->error->status == WL_OK)
+        action(state->context, &state->place);
+    return state->error->status == WL_OK;
+}
+
+static void walk_warp(walk *state, wlt_warp *warp) {
+    wlt_place *place = &state->place;
+    place->warp_length = wlt_warp_remaining(warp);
+    bool going = visit(state, state->visitor->begin_warp);
+    for (wlt_run run; going && wlt_warp_next_run(warp, &run);) {
+        place->mask = run.mask;
+        for (uint32_t i = run.first; going && i < run.first + run.count; i++) {
+            place->instruction = i;
+            bool has_access = wlt_has_access(&place->code->instructions[i], run.mask) &&
+                              wlt_warp_next_access(warp, &state->access);
+            place->access = has_access ? &state->access : NULL;
+            going = visit(state, state->visitor->step);
+        }
+    }
+}
+
+static void walk_blocks(walk *state) {
+    wlt_place *place = &state->place;
+    wlt_body *body = wlt_body_open(state->reader, &place->event.launch);
+    wlt_warp *warps[WLT_MAX_BLOCK_WARPS];
+    for (uint64_t nth = 0; body && wlt_block_open(body, nth, place->block, warps); nth++) {
+        visit(state, state->visitor->begin_block);
+        for (unsigned i = 0; i < wlt_launch_warps(&place->event.launch); i++) {
+            place->warp = i;
+            walk_warp(state, warps[i]);
+            wlt_warp_close(warps[i]);
+        }
+        visit(state, state->visitor->end_block);
+    }
+    wlt_body_close(body);
+}
+
+static void enter_code(walk *state, uint32_t index) {
+    state->place.code_index = index;
+    state->place.code = wlt_read_code(state->reader, index);
+}
+
+bool wlt_walk(wlt_reader *reader, const wlt_visitor *visitor, void *context) {
+    walk state = {reader, wlt_reader_error(reader), visitor, .context = context};
+    wlt_place *place = &state.place;
+    for (uint32_t i = 0; visitor->code && i < wlt_summarize(reader)->code_count; i++) {
+        enter_code(&state, i);
+        if (!visit(&state, visitor->code))
+            return false;
+    }
+    wlt_rewind(reader);
+    for (; wlt_next_event(reader, &place->event); place->event_number++) {
+        bool is_launch = place->event.kind == WLT_EVENT_LAUNCH;
+        if (is_launch)
+            enter_code(&state, place->event.launch.code);
+        if (visit(&state, visitor->begin_event) && is_launch && visitor->step)
+            walk_blocks(&state);
+        visit(&state, visitor->end_event);
+    }
+    wlt_rewind(reader);
+    return state.error->status == WL_OK;
+}

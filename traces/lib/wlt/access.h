@@ -1,0 +1,20 @@
+// Ways of looking at an access that the digest and the encoder share.
+#pragma once
+
+#include "traces/lib/trace.h"
+
+// Whether the `lanes` addresses are evenly spaced, however the access gives them. A single lane
+// has a stride of 0.
+static inline bool wlt_find_stride(const wlt_access *access, unsigned lanes, uint64_t *stride) {
+    *stride = lanes > 1 ? wlt_access_address(access, 1) - wlt_access_address(access, 0) : 0;
+    if (!access->strided)
+        for (unsigned i = 2; i < lanes; i++)
+            if (access->addresses[i] - access->addresses[i - 1] != *stride)
+                return false;
+    return true;
+}
+
+// Whether a step lengthens `run`.
+static inline bool wlt_run_continues(const wlt_run *run, uint32_t instruction, uint32_t mask) {
+    return run->count && instruction == run->first + run->count && mask == run->mask;
+}

@@ -1,0 +1,217 @@
+#include "traces/lib/reader.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "traces/lib/alloc.h"
+#include "traces/lib/wlt/body.h"
+#include "traces/lib/wlt/records.h"
+#include "traces/lib/wlt/recount.h"
+
+struct wlt_reader {
+    wl_error *error;
+    wlt_store *store;
+    wlt_summary summary;
+    wlt_body_pool bodies;
+    wlt_code **codes; // NULL until read
+    wlt_note *notes;  // likewise
+    size_t note_count;
+    wl_bytes batch;   // the events record being read
+    wl_cursor events; // in it
+    size_t next_batch;
+    uint64_t next_event;
+};
+
+static const wlt_listed *list_all(const wlt_reader *reader, wlt_record_type type, size_t *count) {
+    return wlt_store_list(reader->store, type, 0, UINT64_MAX, count);
+}
+
+static bool salvage_summary(wlt_reader *reader, const char *name) {
+    wlt_summary summary;
+    if (!wlt_recount(reader, reader->store, &summary))
+        return false;
+    reader->summary = summary;
+    reader->summary.cut_short = true;
+    return summary.launch_count || wl_fail(reader->error, WL_BAD_TRACE,
+                                           "%s is cut short before its first whole kernel", name);
+}
+
+static bool prepare(wlt_reader *reader, const char *name) {
+    size_t code_count;
+    list_all(reader, WLT_RECORD_CODE, &code_count);
+    bool salvaged = !reader->summary.format_version;
+    if (salvaged)
+        reader->summary.code_count = (uint32_t)WL_MIN(code_count, WLT_MAX_CODES);
+    reader->codes = wl_alloc(reader->summary.code_count, sizeof *reader->codes);
+    if (code_count != reader->summary.code_count)
+        return wlt_store_accept(reader->store, "it has not the number of codes that it claims");
+    return !salvaged || salvage_summary(reader, name);
+}
+
+wlt_reader *wlt_open_descriptor(int descriptor, const char *name, bool salvage, wl_error *error) {
+    wlt_summary summary;
+    wlt_store *store = wlt_store_open(descriptor, name, salvage, &summary, error);
+    if (!store)
+        return NULL;
+    wlt_reader *reader = wl_alloc(1, sizeof *reader);
+    *reader = (wlt_reader){error, store, summary, .bodies.warps.store = store};
+    if (prepare(reader, name))
+        return reader;
+    wlt_close(reader);
+    return NULL;
+}
+
+wlt_reader *wlt_open(const char *path, wl_error *error) {
+    int descriptor = wlt_open_input(path, error);
+    return descriptor < 0 ? NULL : wlt_open_descriptor(descriptor, path, false, error);
+}
+
+int wlt_open_input(const char *path, wl_error *error) {
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        wl_fail(error, WL_BAD_TRACE, "cannot open %s: %s", path, strerror(errno));
+    return descriptor;
+}
+
+static void free_code(wlt_code *code) {
+    if (!code)
+        return;
+    for (uint32_t i = 0; i < code->instruction_count; i++)
+        free((void *)code->instructions[i].opcode);
+    free((void *)code->instructions);
+    free((void *)code->name);
+    free(code);
+}
+
+void wlt_close(wlt_reader *reader) {
+    if (!reader)
+        return;
+    for (uint32_t i = 0; i < reader->summary.code_count; i++)
+        free_code(reader->codes[i]);
+    for (size_t i = 0; i < reader->note_count; i++) {
+        free((void *)reader->notes[i].key);
+        free((void *)reader->notes[i].value);
+    }
+    wlt_body_pool_free(&reader->bodies);
+    wlt_store_close(reader->store);
+    wl_bytes_free(&reader->batch);
+    free(reader->codes);
+    free(reader->notes);
+    free(reader);
+}
+
+const wlt_summary *wlt_summarize(const wlt_reader *reader) {
+    return &reader->summary;
+}
+
+wl_error *wlt_reader_error(const wlt_reader *reader) {
+    return reader->error;
+}
+
+bool wlt_verify(wlt_reader *reader) {
+    const wlt_summary *claimed = &reader->summary;
+    wlt_summary found;
+    size_t note_count;
+    if (!wlt_store_check_frames(reader->store) || !wlt_read_notes(reader, &note_count) ||
+        !wlt_recount(reader, reader->store, &found))
+        return false;
+    if (strcmp(found.digest, claimed->digest) != 0)
+        return wlt_store_accept(reader->store, "its content does not match its digest");
+    bool counts_agree = found.sm_version == claimed->sm_version &&
+                        found.launch_count == claimed->launch_count &&
+                        found.warp_instructions == claimed->warp_instructions &&
+                        found.absent_blocks == claimed->absent_blocks;
+    return counts_agree || wlt_store_accept(reader->store, "its content does not match its counts");
+}
+
+const wlt_note *wlt_read_notes(wlt_reader *reader, size_t *count) {
+    const wlt_listed *records = list_all(reader, WLT_RECORD_NOTE, count);
+    if (!reader->notes)
+        reader->notes = wl_alloc(*count, sizeof *reader->notes);
+    while (reader->note_count < *count && reader->error->status == WL_OK) {
+        wl_cursor record =
+            wlt_store_record(reader->store, WLT_RECORD_NOTE, records[reader->note_count].position);
+        wlt_note *note = &reader->notes[reader->note_count++];
+        note->key = wl_get_text(&record, WLT_MAX_TEXT_LENGTH);
+        note->value = wl_get_text(&record, WLT_MAX_TEXT_LENGTH);
+        wlt_store_accept(reader->store, record.fault);
+    }
+    return reader->error->status == WL_OK ? reader->notes : NULL;
+}
+
+static const char *read_instructions(wlt_reader *reader, uint32_t index, wlt_code *code) {
+    size_t record_count, capacity = 0;
+    const wlt_listed *records =
+        wlt_store_list(reader->store, WLT_RECORD_INSTRUCTIONS, index, index, &record_count);
+    wlt_instruction *instructions = NULL;
+    wl_cursor record = {0};
+    uint32_t count = 0, pc = 0;
+    for (size_t i = 0; i < record_count && !record.fault; i++) {
+        record = wlt_store_record(reader->store, WLT_RECORD_INSTRUCTIONS, records[i].position);
+        while (wl_cursor_left(&record) &&
+               wl_within(&record, count + 1, WLT_MAX_CODE_INSTRUCTIONS)) {
+            instructions = wl_reserve(instructions, &capacity, count + 1, sizeof *instructions);
+            wlt_get_instruction(&record, &instructions[count], pc);
+            pc = instructions[count++].pc;
+        }
+    }
+    code->instructions = wl_resize(instructions, count, sizeof *instructions);
+    code->instruction_count = count;
+    return record.fault;
+}
+
+const wlt_code *wlt_read_code(wlt_reader *reader, uint32_t index) {
+    if (index < reader->summary.code_count && reader->codes[index])
+        return reader->codes[index];
+    size_t count;
+    const wlt_listed *listed = wlt_store_list(reader->store, WLT_RECORD_CODE, index, index, &count);
+    if (count != 1 || index >= reader->summary.code_count) {
+        wlt_store_accept(reader->store, "a code is missing");
+        return NULL;
+    }
+    wlt_code *code = wl_alloc(1, sizeof *code);
+    wl_cursor record = wlt_store_record(reader->store, WLT_RECORD_CODE, listed->position);
+    wlt_get_code(&record, code);
+    if (wlt_store_accept(reader->store, record.fault) &&
+        wlt_store_accept(reader->store, read_instructions(reader, index, code)))
+        return reader->codes[index] = code;
+    free_code(code);
+    return NULL;
+}
+
+static bool next_batch(wlt_reader *reader) {
+    size_t count;
+    const wlt_listed *batches = list_all(reader, WLT_RECORD_EVENTS, &count);
+    if (reader->next_batch == count)
+        return false;
+    const wlt_listed *batch = &batches[reader->next_batch++];
+    wl_cursor record = wlt_store_record(reader->store, WLT_RECORD_EVENTS, batch->position);
+    if (batch->subject != reader->next_event)
+        wl_cursor_fail(&record, "events are missing or repeated");
+    reader->batch.size = 0;
+    wl_put_bytes(&reader->batch, record.at, wl_cursor_left(&record));
+    reader->events = wl_cursor_over(&reader->batch);
+    return wlt_store_accept(reader->store, record.fault);
+}
+
+bool wlt_next_event(wlt_reader *reader, wlt_event *event) {
+    while (!wl_cursor_left(&reader->events))
+        if (!next_batch(reader))
+            return false;
+    wlt_get_event(&reader->events, event);
+    wl_cursor_fail(&reader->events,
+                   wlt_event_fault(event, reader->next_event++, reader->summary.code_count));
+    return wlt_store_accept(reader->store, reader->events.fault);
+}
+
+void wlt_rewind(wlt_reader *reader) {
+    reader->events = (wl_cursor){0};
+    reader->next_batch = reader->next_event = 0;
+}
+
+wlt_body *wlt_body_open(wlt_reader *reader, const wlt_launch *launch) {
+    const wlt_code *code = wlt_read_code(reader, launch->code);
+    return code ? wlt_body_take(&reader->bodies, launch, code->instruction_count) : NULL;
+}

@@ -1,0 +1,198 @@
+#include "traces/lib/wlt/store_writer.h"
+
+#include <endian.h>
+#include <nettle/sha2.h>
+#include <stdlib.h>
+#include <string.h>
+#include <zstd.h>
+
+#include "traces/lib/alloc.h"
+#include "traces/lib/output.h"
+#include "traces/lib/wlt/records.h"
+
+enum {
+    PACK_LEVEL = 9,
+    PAGE_LEVEL = 3,
+    FULL_PACK = 256 << 10,
+    // A pack ends sooner after an event, because salvage gets only the events of whole packs.
+    FULL_PACK_AT_EVENT = 64 << 10,
+    KNOWN_ITEMS = 1 << 16,
+};
+
+// A stored record or page. The table of them is direct-mapped: forgetting one costs only space.
+typedef struct {
+    uint8_t hash[24];
+    uint64_t place_plus_one;
+} known_item;
+
+struct wlt_store_writer {
+    FILE *file;
+    const char *name;
+    wl_error *error;
+    ZSTD_CCtx *zstd;
+    uint64_t offset; // in the file
+    wl_bytes pack, events, page, compressed;
+    uint64_t pack_position; // the content of all earlier packs
+    uint64_t event_count, first_unstored_event;
+    wl_bytes pack_rows, listed_rows;
+    uint64_t last_pack_offset, last_listed_position;
+    known_item *known;
+};
+
+static void write_out(wlt_store_writer *store, wl_bytes *bytes) {
+    if (store->error->status == WL_OK &&
+        fwrite(bytes->data, 1, bytes->size, store->file) != bytes->size)
+        wl_fail_to_write(store->error, store->name);
+    store->offset += bytes->size;
+    bytes->size = 0;
+}
+
+static void start_frame(wl_bytes *content, wlt_frame_kind kind) {
+    content->size = 0;
+    wl_put_varint(content, kind);
+}
+
+static void write_frame(wlt_store_writer *store, const wl_bytes *content, int level) {
+    if (content->size > WLT_MAX_FRAME_CONTENT)
+        wl_fail(store->error, WL_BAD_TRACE, "%s: a block or the index needs a frame of over 16 MiB",
+                store->name);
+    if (store->error->status != WL_OK)
+        return;
+    size_t bound = ZSTD_compressBound(content->size);
+    ZSTD_CCtx_setParameter(store->zstd, ZSTD_c_compressionLevel, level);
+    size_t size = ZSTD_compress2(store->zstd, wl_bytes_room(&store->compressed, bound), bound,
+                                 content->data, content->size);
+    if (ZSTD_isError(size))
+        wl_fail(store->error, WL_FAILED, "cannot compress %s: %s", store->name,
+                ZSTD_getErrorName(size));
+    else
+        store->compressed.size = size;
+    write_out(store, &store->compressed);
+}
+
+wlt_store_writer *wlt_store_create(FILE *file, const char *name, wl_error *error) {
+    wlt_store_writer *store = wl_alloc(1, sizeof *store);
+    *store = (wlt_store_writer){.file = file, .name = name, .error = error};
+    store->known = wl_alloc(KNOWN_ITEMS, sizeof *store->known);
+    store->zstd = wl_allocated(ZSTD_createCCtx());
+    ZSTD_CCtx_setParameter(store->zstd, ZSTD_c_checksumFlag, 1);
+    start_frame(&store->pack, WLT_FRAME_PACK);
+    wl_put_bytes(&store->compressed, WLT_HEADER_START, WLT_MARK_SIZE);
+    wl_put_fixed(&store->compressed, WLT_FORMAT_VERSION, sizeof(uint32_t));
+    write_out(store, &store->compressed);
+    return store;
+}
+
+static uint64_t append_record(wlt_store_writer *store, wlt_record_type type, uint64_t subject,
+                              wl_bytes *payload) {
+    uint64_t position = store->pack_position + store->pack.size;
+    wl_put_varint(&store->pack, type);
+    wl_put_varint(&store->pack, subject);
+    wl_put_sized(&store->pack, payload->data, payload->size);
+    payload->size = 0;
+    return position;
+}
+
+static void append_listed(wlt_store_writer *store, wlt_record_type type, uint64_t subject,
+                          wl_bytes *payload) {
+    uint64_t position = append_record(store, type, subject, payload);
+    wl_put_varint(&store->listed_rows, type);
+    wl_put_varint(&store->listed_rows, subject);
+    wl_put_varint(&store->listed_rows, position - store->last_listed_position);
+    store->last_listed_position = position;
+}
+
+static void end_pack_if_over(wlt_store_writer *store, size_t size) {
+    if (store->pack.size + store->events.size <= size)
+        return;
+    if (store->events.size)
+        append_listed(store, WLT_RECORD_EVENTS, store->first_unstored_event, &store->events);
+    store->first_unstored_event = store->event_count;
+    wl_put_varint(&store->pack_rows, store->offset - store->last_pack_offset);
+    wl_put_varint(&store->pack_rows, store->pack.size);
+    store->last_pack_offset = store->offset;
+    store->pack_position += store->pack.size;
+    write_frame(store, &store->pack, PACK_LEVEL);
+    start_frame(&store->pack, WLT_FRAME_PACK);
+}
+
+void wlt_store_listed(wlt_store_writer *store, wlt_record_type type, uint64_t subject,
+                      wl_bytes *payload) {
+    append_listed(store, type, subject, payload);
+    end_pack_if_over(store, FULL_PACK);
+}
+
+// The entry for these bytes; its place is zero if they are new. `type` is 0 for a page.
+static known_item *recall(wlt_store_writer *store, uint8_t type, const wl_bytes *bytes) {
+    struct {
+        uint8_t hash[sizeof store->known->hash];
+        uint64_t row;
+    } digest;
+    struct sha256_ctx hash;
+    sha256_init(&hash);
+    sha256_update(&hash, 1, &type);
+    if (bytes->size)
+        sha256_update(&hash, bytes->size, bytes->data);
+    sha256_digest(&hash, sizeof digest, (uint8_t *)&digest);
+    known_item *item = &store->known[le64toh(digest.row) % KNOWN_ITEMS];
+    if (memcmp(item->hash, digest.hash, sizeof digest.hash) != 0) {
+        memcpy(item->hash, digest.hash, sizeof digest.hash);
+        item->place_plus_one = 0;
+    }
+    return item;
+}
+
+uint64_t wlt_store_shared(wlt_store_writer *store, wlt_record_type type, wl_bytes *payload) {
+    known_item *item = recall(store, type, payload);
+    if (!item->place_plus_one) {
+        item->place_plus_one = append_record(store, type, 0, payload) + 1;
+        end_pack_if_over(store, FULL_PACK);
+    }
+    payload->size = 0;
+    return item->place_plus_one - 1;
+}
+
+uint64_t wlt_store_page(wlt_store_writer *store, wl_bytes *stream) {
+    known_item *item = recall(store, 0, stream);
+    if (!item->place_plus_one) {
+        item->place_plus_one = store->offset + 1;
+        start_frame(&store->page, WLT_FRAME_PAGE);
+        wl_put_bytes(&store->page, stream->data, stream->size);
+        write_frame(store, &store->page, PAGE_LEVEL);
+    }
+    stream->size = 0;
+    return item->place_plus_one - 1;
+}
+
+void wlt_store_event(wlt_store_writer *store, const wlt_event *event) {
+    wlt_put_event(&store->events, event);
+    store->event_count++;
+    end_pack_if_over(store, FULL_PACK_AT_EVENT);
+}
+
+static void write_index(wlt_store_writer *store, const wlt_summary *summary) {
+    end_pack_if_over(store, 1);
+    uint64_t offset = store->offset;
+    wl_bytes *index = &store->pack;
+    start_frame(index, WLT_FRAME_INDEX);
+    wlt_put_summary(index, summary);
+    wl_put_sized(index, store->pack_rows.data, store->pack_rows.size);
+    wl_put_sized(index, store->listed_rows.data, store->listed_rows.size);
+    write_frame(store, index, PACK_LEVEL);
+    wl_put_bytes(&store->compressed, WLT_TRAILER_START, WLT_MARK_SIZE);
+    wl_put_fixed(&store->compressed, offset, sizeof offset);
+    write_out(store, &store->compressed);
+    if (fflush(store->file) != 0)
+        wl_fail_to_write(store->error, store->name);
+}
+
+void wlt_store_finish(wlt_store_writer *store, const wlt_summary *summary) {
+    write_index(store, summary);
+    wl_bytes *buffers[] = {&store->pack,       &store->events,    &store->page,
+                           &store->compressed, &store->pack_rows, &store->listed_rows};
+    for (size_t i = 0; i < WL_COUNT_OF(buffers); i++)
+        wl_bytes_free(buffers[i]);
+    ZSTD_freeCCtx(store->zstd);
+    free(store->known);
+    free(store);
+}

@@ -1,0 +1,231 @@
+// The replay's hot path. A warp owns a copy of one page of its stream, so warps can advance in any
+// order. Zeros follow the copy, so an item is decoded first and checked against the end once.
+#include "traces/lib/wlt/warp_decoder.h"
+
+#include <endian.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "traces/lib/alloc.h"
+
+enum { PADDING = 16, CAPACITY_STEP = 64 };
+
+#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+
+struct wlt_warp {
+    const uint8_t *at, *end;
+    uint64_t remaining;
+    uint32_t next_instruction, code_size;
+    uint32_t mask, other_mask;
+    uint32_t slot_count, capacity;
+    wl_cursor page_list;
+    uint64_t page_offset;
+    wlt_warp_pool *pool;
+    wlt_warp *next_spare;
+    uint64_t slots[]; // then the page, its padding and the page list: `capacity` bytes in all
+};
+
+static wlt_warp *take_warp(wlt_warp_pool *pool, size_t capacity) {
+    wlt_warp *warp = pool->spare;
+    if (warp)
+        pool->spare = warp->next_spare;
+    if (!warp || warp->capacity < capacity) {
+        capacity += CAPACITY_STEP - capacity % CAPACITY_STEP;
+        free(warp);
+        warp = wl_resize(NULL, 1, sizeof *warp + capacity);
+        warp->capacity = (uint32_t)capacity;
+        warp->pool = pool;
+    }
+    return warp;
+}
+
+static uint8_t *copy_out(uint8_t *to, wl_cursor from) {
+    return wl_cursor_left(&from) ? mempcpy(to, from.at, wl_cursor_left(&from)) : to;
+}
+
+static void load_page(wlt_warp *warp, wl_cursor stream) {
+    uint8_t *start = (uint8_t *)(warp->slots + warp->slot_count), *end = copy_out(start, stream);
+    memset(end, 0, PADDING);
+    warp->at = start;
+    warp->end = end;
+}
+
+wlt_warp *wlt_warp_open(wlt_warp_pool *pool, wlt_group_cursor *group, uint32_t code_size) {
+    wl_cursor *directory = &group->directory;
+    uint64_t length = wl_get_varint(directory);
+    wl_cursor head = wl_get_bytes(&group->heads, wl_get_at_most(directory, WLT_PAGE_SIZE));
+    wl_cursor pages = wl_get_sized(directory);
+    size_t slot_count = wl_get_at_most(directory, WLT_TRACKS);
+    size_t list_start = slot_count * sizeof(uint64_t) + PADDING +
+                        (wl_cursor_left(&pages) ? WLT_PAGE_SIZE : wl_cursor_left(&head));
+
+    wlt_warp *warp = take_warp(pool, list_start + wl_cursor_left(&pages));
+    warp->remaining = length;
+    warp->next_instruction = 0;
+    warp->code_size = code_size;
+    warp->mask = warp->other_mask = UINT32_MAX;
+    warp->slot_count = (uint32_t)slot_count;
+    warp->page_offset = 0;
+    uint8_t *list = (uint8_t *)warp->slots + list_start;
+    warp->page_list = (wl_cursor){.at = list, .end = copy_out(list, pages)};
+    load_page(warp, head);
+    for (size_t i = 0; i < slot_count; i++) {
+        uint8_t track = (uint8_t)wl_get_at_most(directory, WLT_TRACKS - 1);
+        warp->slots[i] = wlt_predict_anchor(&group->anchors, track) + wl_get_signed(directory);
+        wlt_remember_anchor(&group->anchors, track, warp->slots[i]);
+    }
+    return warp;
+}
+
+void wlt_warp_close(wlt_warp *warp) {
+    if (!warp)
+        return;
+    warp->next_spare = warp->pool->spare;
+    warp->pool->spare = warp;
+}
+
+void wlt_warp_pool_free(wlt_warp_pool *pool) {
+    while (pool->spare) {
+        wlt_warp *warp = pool->spare;
+        pool->spare = warp->next_spare;
+        free(warp);
+    }
+}
+
+uint64_t wlt_warp_remaining(const wlt_warp *warp) {
+    return warp->remaining;
+}
+
+// Ends the warp at a fault.
+__attribute__((cold)) static bool stop(wlt_warp *warp, const char *fault) {
+    warp->at = warp->end;
+    warp->page_list.at = warp->page_list.end;
+    wlt_store_accept(warp->pool->store, fault);
+    return false;
+}
+
+// Never reads past the first zero byte.
+static inline uint64_t take_varint(const uint8_t **at) {
+    uint64_t byte = *(*at)++, value = byte & 0x7f;
+    for (unsigned shift = 7; byte >= 0x80 && shift < 64; shift += 7) {
+        byte = *(*at)++;
+        value |= (byte & 0x7f) << shift;
+    }
+    return value;
+}
+
+static inline uint64_t take_signed(const uint8_t **at) {
+    return wl_unzigzag(take_varint(at));
+}
+
+static inline uint64_t load_word(const uint8_t *at) {
+    uint64_t word;
+    memcpy(&word, at, sizeof word);
+    return le64toh(word);
+}
+
+static bool turn_page(wlt_warp *warp) {
+    if (!wl_cursor_left(&warp->page_list))
+        return warp->remaining ? stop(warp, "a warp is shorter than it claims") : false;
+    warp->page_offset += wl_get_signed(&warp->page_list);
+    wl_cursor page = wlt_store_read_page(warp->pool->store, warp->page_offset);
+    wl_cursor_fail(&page, warp->page_list.fault);
+    if (page.fault)
+        return stop(warp, page.fault);
+    load_page(warp, page);
+    return true;
+}
+
+static bool skip_extension(wlt_warp *warp) {
+    wl_cursor extension = {.at = warp->at + 1, .end = warp->end};
+    if (!(wl_get_varint(&extension) & WLT_TAG_OPTIONAL))
+        wl_cursor_fail(&extension, WLT_NEWER_FAULT);
+    wl_get_sized(&extension);
+    warp->at = extension.at;
+    return extension.fault ? stop(warp, extension.fault) : true;
+}
+
+// Passes page ends and extensions. The padding makes both start with a zero byte.
+__attribute__((noinline)) static bool find_run(wlt_warp *warp) {
+    while (!*warp->at)
+        if (!(warp->at == warp->end ? turn_page(warp) : skip_extension(warp)))
+            return false;
+    return true;
+}
+
+bool wlt_warp_next_run(wlt_warp *warp, wlt_run *run) {
+    if (UNLIKELY(!*warp->at) && !find_run(warp))
+        return false;
+    const uint8_t *at = warp->at;
+    uint64_t start = take_varint(&at), count = start >> WLT_FORM_BITS;
+    uint64_t first = warp->next_instruction + take_signed(&at);
+    wlt_mask_form form = start & WLT_FORM_MASK;
+    if (form >= WLT_MASK_OTHER) {
+        uint32_t mask = warp->other_mask;
+        if (form == WLT_MASK_NEW) {
+            mask = (uint32_t)load_word(at);
+            at += sizeof mask;
+        }
+        warp->other_mask = warp->mask;
+        warp->mask = mask;
+    }
+    if (UNLIKELY(at > warp->end || first >= warp->code_size ||
+                 count - 1 >= warp->code_size - first || count > warp->remaining))
+        return stop(warp, "a run lies outside its page, its code or its warp");
+    warp->at = at;
+    warp->next_instruction = (uint32_t)(first + count);
+    warp->remaining -= count;
+    *run = (wlt_run){(uint32_t)first, (uint32_t)count, form == WLT_MASK_EMPTY ? 0 : warp->mask};
+    return true;
+}
+
+static void spread_over_lanes(wlt_access *access, uint32_t mask) {
+    uint64_t stride = (uint64_t)access->stride;
+    uint64_t origin = access->base - (uint64_t)__builtin_ctzll(mask | 1ULL << WLT_LANES) * stride;
+    for (uint64_t *address = access->addresses; mask; mask &= mask - 1)
+        *address++ = origin + (uint64_t)__builtin_ctz(mask) * stride;
+}
+
+// Arrives with the lowest packed value in access->stride.
+static bool unpack_lanes(wlt_warp *warp, wlt_access *access, bool by_steps) {
+    const uint8_t *at = warp->at;
+    uint64_t shift = take_varint(&at), bits = take_varint(&at);
+    unsigned lanes = wlt_active_lanes(warp->mask);
+    uint64_t size = ((lanes - 1) * bits + 7) / 8;
+    if (!lanes || shift >= 64 || (bits > WLT_MAX_PACKED_BITS && bits != 64) || at > warp->end ||
+        size > (uint64_t)(warp->end - at))
+        return stop(warp, "an access's addresses are malformed");
+    warp->at = at + size;
+    uint64_t low = (uint64_t)access->stride, origin = access->base;
+    uint64_t value_mask = bits == 64 ? UINT64_MAX : (UINT64_C(1) << bits) - 1;
+    uint64_t carry_mask = by_steps ? UINT64_MAX : 0;
+    access->addresses[0] = origin;
+    for (uint64_t lane = 1, bit = 0; lane < lanes; lane++, bit += bits) {
+        uint64_t difference = low + ((load_word(at + bit / 8) >> bit % 8 & value_mask) << shift);
+        access->addresses[lane] = origin + difference;
+        origin += difference & carry_mask;
+    }
+    return true;
+}
+
+__attribute__((noinline)) static bool list_lanes(wlt_warp *warp, wlt_access *access,
+                                                 wlt_access_form form) {
+    if (form != WLT_ACCESS_LANE_STRIDED)
+        return unpack_lanes(warp, access, form == WLT_ACCESS_STEPS);
+    spread_over_lanes(access, warp->mask);
+    return true;
+}
+
+bool wlt_warp_next_access(wlt_warp *warp, wlt_access *access) {
+    const uint8_t *at = warp->at;
+    uint64_t start = take_varint(&at), slot = start >> WLT_FORM_BITS;
+    uint64_t move = take_signed(&at), stride = take_signed(&at);
+    if (UNLIKELY(at > warp->end || slot >= warp->slot_count))
+        return stop(warp, "an access lies outside its page or its slots");
+    warp->at = at;
+    wlt_access_form form = start & WLT_FORM_MASK;
+    access->base = warp->slots[slot] += move;
+    access->stride = (int64_t)stride;
+    access->strided = form == WLT_ACCESS_STRIDED;
+    return access->strided || list_lanes(warp, access, form);
+}

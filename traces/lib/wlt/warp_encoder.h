@@ -1,0 +1,36 @@
+// Turns one warp's steps into its stream: runs of instructions, and addresses relative to the same
+// instruction's previous access. Regular warps so get equal streams, and differ only in anchors.
+#pragma once
+
+#include "traces/lib/wlt/anchors.h"
+#include "traces/lib/wlt/store_writer.h"
+
+// Starts zeroed.
+typedef struct {
+    wlt_run run;       // still growing
+    wl_bytes accesses; // of that run
+    wl_bytes head;     // the start of the stream, which goes into the group
+    wl_bytes page, page_list;
+    uint64_t last_page, instruction_count;
+    uint32_t next_instruction, mask, other_mask;
+    unsigned slot_count;
+    uint16_t slot_plus_one[WLT_TRACKS];
+    struct {
+        uint64_t anchor, address;
+        uint8_t track;
+    } slots[WLT_TRACKS];
+} wlt_warp_encoder;
+
+// Some blocks of a launch, on their way into one record. Starts zeroed.
+typedef struct {
+    wl_bytes directory, heads;
+    uint64_t block_count, next_block;
+    wlt_anchors anchors;
+} wlt_group_encoder;
+
+void wlt_encoder_start(wlt_warp_encoder *warp);
+// `access` is NULL for a step without one. Accesses on one `track` predict each other.
+void wlt_encoder_step(wlt_warp_encoder *warp, wlt_store_writer *store, uint32_t instruction,
+                      uint32_t mask, const wlt_access *access, uint8_t track);
+void wlt_encoder_finish(wlt_warp_encoder *warp, wlt_store_writer *store, wlt_group_encoder *group);
+void wlt_encoder_free(wlt_warp_encoder *warp);

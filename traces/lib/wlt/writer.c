@@ -1,0 +1,245 @@
+#include "traces/lib/writer.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "traces/lib/alloc.h"
+#include "traces/lib/wlt/records.h"
+#include "traces/lib/wlt/tally.h"
+#include "traces/lib/wlt/warp_encoder.h"
+
+enum { FULL_GROUP = 256 << 10, FULL_INSTRUCTIONS_RECORD = 64 << 10, NO_TRACK = -1 };
+
+typedef enum { BETWEEN_LAUNCHES, IN_LAUNCH, IN_BLOCK } writer_phase;
+
+typedef struct {
+    int16_t *tracks; // for each instruction; NO_TRACK if it has no addresses
+    size_t track_capacity;
+    uint32_t instruction_count, last_pc;
+    uint8_t next_track;
+    wl_bytes unstored;
+} growing_code;
+
+struct wlt_writer {
+    const char *name;
+    wl_error *error;
+    wlt_store_writer *store;
+    wlt_tally *tally;
+    writer_phase phase;
+    bool cut_short;
+    growing_code *codes;
+    size_t code_capacity;
+    uint32_t code_count;
+    uint64_t event_count;
+    wlt_event event; // the open launch
+    unsigned warp_count;
+    wlt_group_encoder group;
+    wl_bytes body, scratch;
+    wlt_warp_encoder warps[WLT_MAX_BLOCK_WARPS];
+};
+
+// Whether to go on: false if there is a `fault`, or was one before.
+static bool accept(wlt_writer *writer, const char *fault) {
+    if (fault)
+        wl_fail(writer->error, WL_BAD_TRACE, "%s: %s", writer->name, fault);
+    return writer->error->status == WL_OK;
+}
+
+static bool require(wlt_writer *writer, bool condition, const char *fault) {
+    return accept(writer, condition ? NULL : fault);
+}
+
+static bool in_phase(wlt_writer *writer, writer_phase phase) {
+    return require(writer, writer->phase == phase,
+                   "launches and blocks must begin and end in turn");
+}
+
+static bool fits(wlt_writer *writer, const char *text) {
+    return require(writer, strlen(text) <= WLT_MAX_TEXT_LENGTH,
+                   "a name or note is longer than 65535 bytes");
+}
+
+wlt_writer *wlt_writer_open(FILE *file, const char *name, wl_error *error) {
+    wlt_writer *writer = wl_alloc(1, sizeof *writer);
+    writer->name = name;
+    writer->error = error;
+    writer->store = wlt_store_create(file, name, error);
+    writer->tally = wlt_tally_new();
+    return writer;
+}
+
+static void store_instructions(wlt_writer *writer, uint32_t code) {
+    wl_bytes *unstored = &writer->codes[code].unstored;
+    if (unstored->size)
+        wlt_store_listed(writer->store, WLT_RECORD_INSTRUCTIONS, code, unstored);
+    wl_bytes_free(unstored);
+}
+
+bool wlt_writer_close(wlt_writer *writer, wlt_summary *summary) {
+    wl_error *error = writer->error;
+    in_phase(writer, BETWEEN_LAUNCHES);
+    for (uint32_t code = 0; code < writer->code_count; code++) {
+        store_instructions(writer, code);
+        free(writer->codes[code].tracks);
+    }
+    wlt_summary tallied = wlt_tally_finish(writer->tally);
+    tallied.cut_short = writer->cut_short;
+    wlt_store_finish(writer->store, &tallied);
+    if (summary)
+        *summary = tallied;
+    for (size_t i = 0; i < WLT_MAX_BLOCK_WARPS; i++)
+        wlt_encoder_free(&writer->warps[i]);
+    wl_bytes_free(&writer->group.directory);
+    wl_bytes_free(&writer->group.heads);
+    wl_bytes_free(&writer->body);
+    wl_bytes_free(&writer->scratch);
+    free(writer->codes);
+    free(writer);
+    return error->status == WL_OK;
+}
+
+void wlt_write_note(wlt_writer *writer, const char *key, const char *value) {
+    if (!fits(writer, key) || !fits(writer, value))
+        return;
+    wl_put_text(&writer->scratch, key);
+    wl_put_text(&writer->scratch, value);
+    wlt_store_listed(writer->store, WLT_RECORD_NOTE, 0, &writer->scratch);
+}
+
+void wlt_mark_cut_short(wlt_writer *writer) {
+    writer->cut_short = true;
+}
+
+uint32_t wlt_write_code(wlt_writer *writer, const wlt_code *code) {
+    uint32_t index = writer->code_count;
+    if (!fits(writer, code->name) ||
+        !require(writer, index < WLT_MAX_CODES, "more than 1048576 different kernels"))
+        return 0;
+    writer->codes = wl_reserve(writer->codes, &writer->code_capacity, ++writer->code_count,
+                               sizeof *writer->codes);
+    wlt_tally_code(writer->tally, code);
+    wlt_put_code(&writer->scratch, code);
+    wlt_store_listed(writer->store, WLT_RECORD_CODE, index, &writer->scratch);
+    for (uint32_t i = 0; i < code->instruction_count; i++)
+        wlt_write_instruction(writer, index, &code->instructions[i]);
+    return index;
+}
+
+uint32_t wlt_write_instruction(wlt_writer *writer, uint32_t code_index,
+                               const wlt_instruction *instruction) {
+    if (!require(writer, code_index < writer->code_count, "an instruction's code does not exist") ||
+        !accept(writer, wlt_instruction_fault(instruction)))
+        return 0;
+    growing_code *code = &writer->codes[code_index];
+    uint32_t index = code->instruction_count;
+    if (!require(writer, index < WLT_MAX_CODE_INSTRUCTIONS,
+                 "a kernel has more than 1048576 different instructions"))
+        return 0;
+    code->tracks = wl_reserve(code->tracks, &code->track_capacity, ++code->instruction_count,
+                              sizeof *code->tracks);
+    code->tracks[index] = instruction->width ? code->next_track++ : NO_TRACK;
+    wlt_tally_instruction(writer->tally, code_index, instruction);
+    wlt_put_instruction(&code->unstored, instruction, code->last_pc);
+    code->last_pc = instruction->pc;
+    if (code->unstored.size >= FULL_INSTRUCTIONS_RECORD)
+        store_instructions(writer, code_index);
+    return index;
+}
+
+static bool accept_event(wlt_writer *writer, const wlt_event *event) {
+    return accept(writer, wlt_event_fault(event, writer->event_count, writer->code_count));
+}
+
+static void add_event(wlt_writer *writer, wlt_event *event) {
+    wlt_tally_event(writer->tally, event);
+    if (accept_event(writer, event))
+        wlt_store_event(writer->store, event);
+    writer->event_count++;
+}
+
+void wlt_write_event(wlt_writer *writer, const wlt_event *event) {
+    wlt_event stored = *event;
+    stored.launch = (wlt_launch){0};
+    if (in_phase(writer, BETWEEN_LAUNCHES) &&
+        require(writer, event->kind != WLT_EVENT_LAUNCH, "a launch needs wlt_begin_launch"))
+        add_event(writer, &stored);
+}
+
+void wlt_begin_launch(wlt_writer *writer, uint64_t stream, const wlt_launch *launch) {
+    if (!in_phase(writer, BETWEEN_LAUNCHES))
+        return;
+    writer->event = (wlt_event){.kind = WLT_EVENT_LAUNCH, .stream = stream, .launch = *launch};
+    writer->event.launch.block_count = 0;
+    if (!accept_event(writer, &writer->event))
+        return;
+    writer->warp_count = wlt_launch_warps(launch);
+    writer->phase = IN_LAUNCH;
+}
+
+static void end_group(wlt_writer *writer) {
+    wlt_group_encoder *group = &writer->group;
+    if (!group->block_count)
+        return;
+    wl_put_sized(&writer->scratch, group->directory.data, group->directory.size);
+    wl_put_bytes(&writer->scratch, group->heads.data, group->heads.size);
+    wl_put_varint(&writer->body, group->block_count);
+    wl_put_varint(&writer->body,
+                  wlt_store_shared(writer->store, WLT_RECORD_GROUP, &writer->scratch));
+    group->directory.size = group->heads.size = 0;
+    *group = (wlt_group_encoder){.directory = group->directory, .heads = group->heads};
+}
+
+void wlt_end_launch(wlt_writer *writer) {
+    if (!in_phase(writer, IN_LAUNCH))
+        return;
+    wlt_launch *launch = &writer->event.launch;
+    store_instructions(writer, launch->code);
+    end_group(writer);
+    launch->body = wlt_store_shared(writer->store, WLT_RECORD_BODY, &writer->body);
+    add_event(writer, &writer->event);
+    writer->phase = BETWEEN_LAUNCHES;
+}
+
+void wlt_begin_block(wlt_writer *writer, const uint32_t position[3]) {
+    const wlt_launch *launch = &writer->event.launch;
+    if (!in_phase(writer, IN_LAUNCH) ||
+        !require(writer, wlt_grid_holds(launch, position), "a block lies outside its grid"))
+        return;
+    uint64_t number = wlt_block_number(launch, position);
+    wl_put_signed(&writer->group.directory, number - writer->group.next_block);
+    writer->group.next_block = number + 1;
+    for (unsigned warp = 0; warp < writer->warp_count; warp++)
+        wlt_encoder_start(&writer->warps[warp]);
+    writer->phase = IN_BLOCK;
+}
+
+void wlt_end_block(wlt_writer *writer) {
+    if (!in_phase(writer, IN_BLOCK))
+        return;
+    wlt_group_encoder *group = &writer->group;
+    for (unsigned warp = 0; warp < writer->warp_count; warp++)
+        wlt_encoder_finish(&writer->warps[warp], writer->store, group);
+    wlt_tally_block(writer->tally, group->next_block - 1, writer->warp_count);
+    group->block_count++;
+    if (group->directory.size + group->heads.size >= FULL_GROUP)
+        end_group(writer);
+    writer->phase = IN_LAUNCH;
+}
+
+void wlt_write_step(wlt_writer *writer, unsigned warp, uint32_t instruction, uint32_t mask,
+                    const wlt_access *access) {
+    if (!in_phase(writer, IN_BLOCK))
+        return;
+    const growing_code *code = &writer->codes[writer->event.launch.code];
+    if (!require(writer, warp < writer->warp_count && instruction < code->instruction_count,
+                 "a step names a warp or an instruction that does not exist"))
+        return;
+    int track = code->tracks[instruction];
+    if (track == NO_TRACK || !mask)
+        access = NULL;
+    else if (!require(writer, access, "a memory instruction's step has no addresses"))
+        return;
+    wlt_tally_step(writer->tally, warp, instruction, mask, access);
+    wlt_encoder_step(&writer->warps[warp], writer->store, instruction, mask, access,
+                     (uint8_t)track);
+}

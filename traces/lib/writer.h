@@ -1,0 +1,47 @@
+// Writes a .wlt file front to back, in bounded memory:
+//
+//     code = wlt_write_code(writer, &(wlt_code){...});
+//     wlt_begin_launch(writer, stream, &(wlt_launch){.code = code, ...});
+//     wlt_begin_block(writer, position);
+//     wlt_write_step(writer, warp, instruction, mask, access);     // warps in any interleaving
+//     wlt_end_block(writer);
+//     wlt_end_launch(writer);
+//
+// A writer keeps the wl_error that it was opened with. Once that holds a failure, the writer's or
+// the caller's, every call does nothing and the file never gets its index.
+#pragma once
+
+#include <stdio.h>
+
+#include "traces/lib/reader.h"
+
+typedef struct wlt_writer wlt_writer;
+
+// `file` need not be seekable, and stays the caller's. Messages call it `name`.
+__attribute__((returns_nonnull)) wlt_writer *wlt_writer_open(FILE *file, const char *name,
+                                                             wl_error *error);
+// Frees the writer, and tells whether the file is whole. `summary` may be NULL.
+bool wlt_writer_close(wlt_writer *writer, wlt_summary *summary);
+
+// Traces are shared: leave out user names, host names and paths.
+void wlt_write_note(wlt_writer *writer, const char *key, const char *value);
+// Records that the program went on beyond the last event.
+void wlt_mark_cut_short(wlt_writer *writer);
+
+// Adds a code with the instructions known so far, if any, and returns its index.
+uint32_t wlt_write_code(wlt_writer *writer, const wlt_code *code);
+// Appends to a code at any time before the instruction's first step, and returns its index.
+uint32_t wlt_write_instruction(wlt_writer *writer, uint32_t code,
+                               const wlt_instruction *instruction);
+
+// For every kind but a launch.
+void wlt_write_event(wlt_writer *writer, const wlt_event *event);
+
+// The writer works out block_count, warp_instructions and body.
+void wlt_begin_launch(wlt_writer *writer, uint64_t stream, const wlt_launch *launch);
+void wlt_end_launch(wlt_writer *writer);
+void wlt_begin_block(wlt_writer *writer, const uint32_t position[3]);
+void wlt_end_block(wlt_writer *writer);
+// One executed instruction. `access` is needed if wlt_has_access(), and ignored otherwise.
+void wlt_write_step(wlt_writer *writer, unsigned warp, uint32_t instruction, uint32_t mask,
+                    const wlt_access *access);
