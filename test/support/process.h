@@ -1,0 +1,18 @@
+// Runs programs for tests. What comes back lasts until the test ends.
+#pragma once
+
+typedef struct {
+    int status; // the exit status, or 128 plus the signal
+    const char *out, *err;
+} process_result;
+
+// `arguments` starts with the program, found on PATH, and ends with NULL. Its input is empty.
+process_result run_arguments(const char *const *arguments);
+// The program that $WARPLINE names.
+const char *warpline_program(void);
+
+#define run_program(...) run_arguments((const char *const[]){__VA_ARGS__, NULL})
+#define run_warpline(...) run_program(warpline_program(), __VA_ARGS__)
+
+// Asserts that the status is 0, and returns the standard output.
+const char *output_of(process_result result);
