@@ -7,13 +7,18 @@
 #include "traces/lib/alloc.h"
 #include "traces/lib/opcode.h"
 
-enum { FIRST_BUCKET_BITS = 4, MAX_AT_ONE_PC = 4096 };
+enum { FIRST_BUCKET_BITS = 4, MAX_AT_ONE_PC = 4096, LONGEST_SEEN = 96 };
 
 typedef struct known_instruction known_instruction;
 struct known_instruction {
     known_instruction *next; // in its bucket
     uint32_t index;
     bool is_tma, is_exit, is_async_copy;
+    // Most lines follow the same instruction as last time, and repeat its line up to any addresses.
+    known_instruction *successor;
+    uint32_t seen_mask;
+    size_t seen_length;
+    char seen[LONGEST_SEEN];
     wlt_instruction instruction;
     size_t text_length;
     char text[]; // the operation as the trace first spelled it; then a zero, and the opcode
@@ -26,6 +31,7 @@ struct wlt_known_code {
     known_instruction **buckets; // by PC
     unsigned bucket_bits;
     size_t instruction_count;
+    known_instruction *first, **expected; // the latter is the last line's successor, or `first`
 };
 
 static int compare_codes(const void *left, const void *right) {
@@ -48,6 +54,7 @@ wlt_known_code *wlt_catalog_code(wlt_catalog *catalog, const char *name, uint32_
         wlt_known_code *added = wl_alloc(1, sizeof *added);
         *added = (wlt_known_code){key, wlt_write_code(catalog->writer, &key), catalog->writer,
                                   .bucket_bits = FIRST_BUCKET_BITS};
+        added->expected = &added->first;
         added->code.name = wl_format("%s", name);
         added->buckets = wl_alloc((size_t)1 << FIRST_BUCKET_BITS, sizeof *added->buckets);
         node = wl_allocated(tsearch(added, &catalog->codes, compare_codes));
@@ -130,9 +137,9 @@ static known_instruction *new_instruction(const wlt_instruction *instruction, co
 }
 
 // The code's entry for `candidate`, which it copies if it is new. NULL after a failure.
-static const known_instruction *intern(wlt_known_code *code, wlt_lines *lines,
-                                       const wlt_instruction *candidate, const char *text,
-                                       size_t length, const wlt_layout *layout) {
+static known_instruction *intern(wlt_known_code *code, wlt_lines *lines,
+                                 const wlt_instruction *candidate, const char *text, size_t length,
+                                 const wlt_layout *layout) {
     unsigned at_this_pc = 0;
     for (known_instruction *known = *bucket_of(code, candidate->pc); known; known = known->next) {
         if (same_instruction(&known->instruction, candidate))
@@ -154,9 +161,9 @@ static const known_instruction *intern(wlt_known_code *code, wlt_lines *lines,
 }
 
 // An entry at `pc` whose operation is spelled as the text at `at` is.
-static const known_instruction *find_spelling(const wlt_known_code *code, uint32_t pc,
-                                              const char *at, size_t left) {
-    for (const known_instruction *known = *bucket_of(code, pc); known; known = known->next) {
+static known_instruction *find_spelling(const wlt_known_code *code, uint32_t pc, const char *at,
+                                        size_t left) {
+    for (known_instruction *known = *bucket_of(code, pc); known; known = known->next) {
         size_t length = known->text_length;
         if (known->instruction.pc == pc && length <= left && memcmp(known->text, at, length) == 0 &&
             (length == left || wlt_is_blank(at[length])))
@@ -175,9 +182,9 @@ static bool scan_rest(wlt_lines *lines, const char *at, const wlt_layout *layout
 }
 
 // Parses all of the line from its operation at `text` on.
-static const known_instruction *read_in_full(wlt_known_code *code, wlt_lines *lines,
-                                             const wlt_layout *layout, const char *text,
-                                             uint32_t line, uint32_t pc, wlt_line_step *step) {
+static known_instruction *read_in_full(wlt_known_code *code, wlt_lines *lines,
+                                       const wlt_layout *layout, const char *text, uint32_t line,
+                                       uint32_t pc, wlt_line_step *step) {
     const char *at = text;
     wlt_operation operation;
     if (!wlt_scan_operation(lines, &at, layout, &operation))
@@ -192,28 +199,55 @@ static const known_instruction *read_in_full(wlt_known_code *code, wlt_lines *li
     return intern(code, lines, instruction, text, (size_t)(at - text), layout);
 }
 
-bool wlt_read_step(wlt_known_code *code, wlt_lines *lines, const wlt_layout *layout,
-                   wlt_line_step *step) {
+// Checks the line from the end of its operation on against `known`, and reads its addresses.
+static bool rest_matches(const known_instruction *known, wlt_lines *lines, const char *at,
+                         const wlt_layout *layout, wlt_line_step *step) {
+    const wlt_instruction *expected = &known->instruction;
+    int64_t immediates[2];
+    return scan_rest(lines, at, layout, known->is_tma, expected->width, step, immediates) &&
+           immediates[0] == expected->immediates[0] && immediates[1] == expected->immediates[1];
+}
+
+static known_instruction *look_up(wlt_known_code *code, wlt_lines *lines, const wlt_layout *layout,
+                                  wlt_line_step *step) {
     const char *at = lines->text;
     uint32_t line, pc;
     if (!wlt_scan_position(lines, &at, layout, &line, &pc, &step->mask))
-        return false;
-    const known_instruction *known =
-        find_spelling(code, pc, at, lines->length - (size_t)(at - lines->text));
-    if (known) {
-        const wlt_instruction *expected = &known->instruction;
-        int64_t immediates[2];
-        if (!scan_rest(lines, at + known->text_length, layout, known->is_tma, expected->width, step,
-                       immediates))
-            return false;
-        if (line != expected->line || immediates[0] != expected->immediates[0] ||
-            immediates[1] != expected->immediates[1])
-            known = NULL;
+        return NULL;
+    size_t position_length = (size_t)(at - lines->text);
+    known_instruction *known = find_spelling(code, pc, at, lines->length - position_length);
+    if (!known || known->instruction.line != line ||
+        !rest_matches(known, lines, at + known->text_length, layout, step))
+        return read_in_full(code, lines, layout, at, line, pc, step);
+    size_t length = known->instruction.width ? position_length + known->text_length : lines->length;
+    if (length <= sizeof known->seen) {
+        memcpy(known->seen, lines->text, length);
+        known->seen_length = length;
+        known->seen_mask = step->mask;
     }
-    if (!known)
-        known = read_in_full(code, lines, layout, at, line, pc, step);
+    return known;
+}
+
+static bool repeats(const known_instruction *known, wlt_lines *lines, const wlt_layout *layout,
+                    wlt_line_step *step) {
+    size_t length = known->seen_length;
+    if (!length || length > lines->length || memcmp(known->seen, lines->text, length) != 0)
+        return false;
+    step->mask = known->seen_mask;
+    if (!known->instruction.width)
+        return length == lines->length;
+    const char *rest = lines->text + length;
+    return wlt_is_blank(*rest) && rest_matches(known, lines, rest, layout, step);
+}
+
+bool wlt_read_step(wlt_known_code *code, wlt_lines *lines, const wlt_layout *layout,
+                   wlt_line_step *step) {
+    known_instruction *known = *code->expected;
+    if (!known || !repeats(known, lines, layout, step))
+        known = *code->expected = look_up(code, lines, layout, step);
     if (!known)
         return false;
+    code->expected = &known->successor;
     step->instruction = known->index;
     step->is_exit = known->is_exit;
     step->is_async_copy = known->is_async_copy;

@@ -75,8 +75,10 @@ static inline bool wlt_scan_signed(const char **at, uint64_t *value) {
 // With or without 0x.
 static inline bool wlt_scan_hex(const char **at, uint64_t *value) {
     static const uint8_t digit_plus_one[256] = {
-        ['0'] = 1, 2,  3,  4,  5,  6,          7,  8,  9,  10, ['a'] = 11,
-        12,        13, 14, 15, 16, ['A'] = 11, 12, 13, 14, 15, 16};
+        ['0'] = 1,  ['1'] = 2,  ['2'] = 3,  ['3'] = 4,  ['4'] = 5,  ['5'] = 6,
+        ['6'] = 7,  ['7'] = 8,  ['8'] = 9,  ['9'] = 10, ['a'] = 11, ['b'] = 12,
+        ['c'] = 13, ['d'] = 14, ['e'] = 15, ['f'] = 16, ['A'] = 11, ['B'] = 12,
+        ['C'] = 13, ['D'] = 14, ['E'] = 15, ['F'] = 16};
     const char *start = *at + ((*at)[0] == '0' && (*at)[1] == 'x' ? 2 : 0), *end = start;
     uint64_t sum = 0;
     for (unsigned digit; (digit = digit_plus_one[(uint8_t)*end]); end++)

@@ -1,4 +1,4 @@
-// Ways of looking at an access that the digest and the encoder share.
+// Ways of looking at an access that the digest, the encoder and the decoder share.
 #pragma once
 
 #include "traces/lib/trace.h"
@@ -12,6 +12,17 @@ static inline bool wlt_find_stride(const wlt_access *access, unsigned lanes, uin
             if (access->addresses[i] - access->addresses[i - 1] != *stride)
                 return false;
     return true;
+}
+
+// Addresses that are linear in a lane's column and row, as in a two-dimensional block.
+typedef struct {
+    uint64_t stride, row_stride;
+    unsigned row_bits;
+} wlt_tile;
+
+static inline uint64_t wlt_tile_offset(const wlt_tile *tile, unsigned lane) {
+    return (lane & ((1U << tile->row_bits) - 1)) * tile->stride +
+           (lane >> tile->row_bits) * tile->row_stride;
 }
 
 // Whether a step lengthens `run`.

@@ -107,7 +107,6 @@ static bool open_next_block(wlt_body *body, uint32_t position[3], wlt_warp **war
     body->next_nth++;
     for (uint32_t i = 0; i < wlt_launch_warps(&body->launch); i++)
         warps[i] = wlt_warp_open(pool, cursor, body->code_size);
-    wl_cursor_fail(&cursor->directory, cursor->heads.fault);
     if (wlt_store_accept(pool->store, cursor->directory.fault))
         return true;
     close_warps(body, warps);

@@ -36,13 +36,15 @@ typedef enum {
 enum { WLT_FORM_BITS = 2, WLT_FORM_MASK = (1 << WLT_FORM_BITS) - 1 };
 typedef enum { WLT_MASK_SAME, WLT_MASK_EMPTY, WLT_MASK_OTHER, WLT_MASK_NEW } wlt_mask_form;
 typedef enum {
-    WLT_ACCESS_STRIDED,      // a stride between active lanes
-    WLT_ACCESS_LANE_STRIDED, // a stride between lanes, active or not
-    WLT_ACCESS_STEPS,        // packed differences from the active lane before
-    WLT_ACCESS_OFFSETS,      // packed differences from the first active lane
+    WLT_ACCESS_STRIDED, // a stride between active lanes
+    WLT_ACCESS_TILED,   // a stride between lanes, active or not, and one between rows of lanes
+    WLT_ACCESS_STEPS,   // packed differences from the active lane before
+    WLT_ACCESS_OFFSETS, // packed differences from the first active lane
 } wlt_access_form;
 
 // Packed values have up to this many bits, or else 64, so that one 8-byte load gets any of them.
 enum { WLT_MAX_PACKED_BITS = 56 };
+// A tile's row has 2 to the power of at most this many lanes.
+enum { WLT_MAX_ROW_BITS = 5 };
 
 #define WLT_NEWER_FAULT "it uses an addition to the format that needs a newer Warpline"

@@ -1,6 +1,7 @@
 #include "traces/lib/wlt/records.h"
 
 #include <nettle/base16.h>
+#include <string.h>
 
 #include "traces/lib/alloc.h"
 
@@ -62,21 +63,27 @@ static const field summary_fields[] = {
     FIELD(wlt_summary, cut_short, 1),
 };
 
+typedef union {
+    uint64_t wide;
+    uint32_t word;
+    uint8_t byte;
+} member_value;
+
 static uint64_t load(const void *object, const field *row) {
-    const void *member = (const char *)object + row->offset;
-    if (row->size == sizeof(uint8_t))
-        return *(const uint8_t *)member;
-    return row->size == sizeof(uint32_t) ? *(const uint32_t *)member : *(const uint64_t *)member;
+    member_value member = {0};
+    memcpy(&member, (const char *)object + row->offset, row->size);
+    if (row->size == sizeof member.byte)
+        return member.byte;
+    return row->size == sizeof member.word ? member.word : member.wide;
 }
 
 static void store(void *object, const field *row, uint64_t value) {
-    void *member = (char *)object + row->offset;
-    if (row->size == sizeof(uint8_t))
-        *(uint8_t *)member = (uint8_t)value;
-    else if (row->size == sizeof(uint32_t))
-        *(uint32_t *)member = (uint32_t)value;
-    else
-        *(uint64_t *)member = value;
+    member_value member = {.wide = value};
+    if (row->size == sizeof member.byte)
+        member.byte = (uint8_t)value;
+    else if (row->size == sizeof member.word)
+        member.word = (uint32_t)value;
+    memcpy((char *)object + row->offset, &member, row->size);
 }
 
 static void put_fields(wl_bytes *bytes, const void *object, const field *fields, size_t count) {

@@ -8,7 +8,7 @@
 #include "traces/lib/wlt/frames.h"
 #include "traces/lib/wlt/records.h"
 
-enum { CACHED_PACKS = 16, PAGE_CACHE_BITS = 9, CACHED_PAGES = 1 << PAGE_CACHE_BITS };
+enum { CACHED_PACKS = 8, PAGE_CACHE_BITS = 9, CACHED_PAGES = 1 << PAGE_CACHE_BITS };
 
 typedef struct {
     uint64_t offset, position, size;

@@ -13,9 +13,13 @@
 enum {
     PACK_LEVEL = 9,
     PAGE_LEVEL = 3,
-    FULL_PACK = 256 << 10,
-    // A pack ends sooner after an event, because salvage gets only the events of whole packs.
-    FULL_PACK_AT_EVENT = 64 << 10,
+    // Large packs compress better, but salvage gets only the events of whole ones. So a pack also
+    // ends after an event once it would take much of the file, going by quick trials.
+    FULL_PACK = 1 << 20,
+    FULL_EVENTS = 256 << 10,
+    FULL_COMPRESSED_PACK = 24 << 10,
+    TRIAL_SIZE = 32 << 10,
+    TRIAL_LEVEL = 1,
     KNOWN_ITEMS = 1 << 16,
 };
 
@@ -32,7 +36,8 @@ struct wlt_store_writer {
     ZSTD_CCtx *zstd;
     uint64_t offset; // in the file
     wl_bytes pack, events, page, compressed;
-    uint64_t pack_position; // the content of all earlier packs
+    uint64_t pack_position;                   // the content of all earlier packs
+    size_t tried_size, tried_compressed_size; // of the pack's start
     uint64_t event_count, first_unstored_event;
     wl_bytes pack_rows, listed_rows;
     uint64_t last_pack_offset, last_listed_position;
@@ -52,21 +57,25 @@ static void start_frame(wl_bytes *content, wlt_frame_kind kind) {
     wl_put_varint(content, kind);
 }
 
+// Leaves the frame in store->compressed.
+static void compress(wlt_store_writer *store, const uint8_t *content, size_t size, int level) {
+    size_t bound = ZSTD_compressBound(size);
+    ZSTD_CCtx_setParameter(store->zstd, ZSTD_c_compressionLevel, level);
+    size_t stored =
+        ZSTD_compress2(store->zstd, wl_bytes_room(&store->compressed, bound), bound, content, size);
+    if (ZSTD_isError(stored))
+        wl_fail(store->error, WL_FAILED, "cannot compress %s: %s", store->name,
+                ZSTD_getErrorName(stored));
+    else
+        store->compressed.size = stored;
+}
+
 static void write_frame(wlt_store_writer *store, const wl_bytes *content, int level) {
     if (content->size > WLT_MAX_FRAME_CONTENT)
         wl_fail(store->error, WL_BAD_TRACE, "%s: a block or the index needs a frame of over 16 MiB",
                 store->name);
-    if (store->error->status != WL_OK)
-        return;
-    size_t bound = ZSTD_compressBound(content->size);
-    ZSTD_CCtx_setParameter(store->zstd, ZSTD_c_compressionLevel, level);
-    size_t size = ZSTD_compress2(store->zstd, wl_bytes_room(&store->compressed, bound), bound,
-                                 content->data, content->size);
-    if (ZSTD_isError(size))
-        wl_fail(store->error, WL_FAILED, "cannot compress %s: %s", store->name,
-                ZSTD_getErrorName(size));
-    else
-        store->compressed.size = size;
+    if (store->error->status == WL_OK)
+        compress(store, content->data, content->size, level);
     write_out(store, &store->compressed);
 }
 
@@ -112,6 +121,7 @@ static void end_pack_if_over(wlt_store_writer *store, size_t size) {
     wl_put_varint(&store->pack_rows, store->pack.size);
     store->last_pack_offset = store->offset;
     store->pack_position += store->pack.size;
+    store->tried_size = store->tried_compressed_size = 0;
     write_frame(store, &store->pack, PACK_LEVEL);
     start_frame(&store->pack, WLT_FRAME_PACK);
 }
@@ -167,7 +177,16 @@ uint64_t wlt_store_page(wlt_store_writer *store, wl_bytes *stream) {
 void wlt_store_event(wlt_store_writer *store, const wlt_event *event) {
     wlt_put_event(&store->events, event);
     store->event_count++;
-    end_pack_if_over(store, FULL_PACK_AT_EVENT);
+    size_t untried = store->pack.size - store->tried_size;
+    if (untried >= TRIAL_SIZE) {
+        compress(store, store->pack.data + store->tried_size, untried, TRIAL_LEVEL);
+        store->tried_size += untried;
+        store->tried_compressed_size += store->compressed.size;
+        store->compressed.size = 0;
+    }
+    bool full =
+        store->tried_compressed_size >= FULL_COMPRESSED_PACK || store->events.size >= FULL_EVENTS;
+    end_pack_if_over(store, full ? 0 : FULL_PACK);
 }
 
 static void write_index(wlt_store_writer *store, const wlt_summary *summary) {

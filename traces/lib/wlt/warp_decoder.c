@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "traces/lib/alloc.h"
+#include "traces/lib/wlt/access.h"
 
 enum { PADDING = 16, CAPACITY_STEP = 64 };
 
@@ -50,10 +51,22 @@ static void load_page(wlt_warp *warp, wl_cursor stream) {
     warp->end = end;
 }
 
+static wl_cursor find_head(wlt_group_cursor *group) {
+    uint64_t start_plus_one = wl_get_varint(&group->directory);
+    uint64_t size = wl_get_at_most(&group->directory, WLT_PAGE_SIZE);
+    wl_cursor heads = group->heads;
+    wl_get_bytes(&heads, start_plus_one ? start_plus_one - 1 : group->new_head);
+    if (!start_plus_one)
+        group->new_head += size;
+    wl_cursor head = wl_get_bytes(&heads, size);
+    wl_cursor_fail(&group->directory, head.fault);
+    return head;
+}
+
 wlt_warp *wlt_warp_open(wlt_warp_pool *pool, wlt_group_cursor *group, uint32_t code_size) {
     wl_cursor *directory = &group->directory;
     uint64_t length = wl_get_varint(directory);
-    wl_cursor head = wl_get_bytes(&group->heads, wl_get_at_most(directory, WLT_PAGE_SIZE));
+    wl_cursor head = find_head(group);
     wl_cursor pages = wl_get_sized(directory);
     size_t slot_count = wl_get_at_most(directory, WLT_TRACKS);
     size_t list_start = slot_count * sizeof(uint64_t) + PADDING +
@@ -179,15 +192,33 @@ bool wlt_warp_next_run(wlt_warp *warp, wlt_run *run) {
     return true;
 }
 
-static void spread_over_lanes(wlt_access *access, uint32_t mask) {
-    uint64_t stride = (uint64_t)access->stride;
-    uint64_t origin = access->base - (uint64_t)__builtin_ctzll(mask | 1ULL << WLT_LANES) * stride;
-    for (uint64_t *address = access->addresses; mask; mask &= mask - 1)
-        *address++ = origin + (uint64_t)__builtin_ctz(mask) * stride;
+static void fill_whole_tile(uint64_t *addresses, uint64_t origin, wlt_tile tile) {
+    unsigned row = 1U << tile.row_bits;
+    for (unsigned first = 0; first < WLT_LANES; first += row, origin += tile.row_stride)
+        for (unsigned column = 0; column < row; column++)
+            addresses[first + column] = origin + column * tile.stride;
+}
+
+__attribute__((noinline)) static bool spread_tile(wlt_warp *warp, wlt_access *access) {
+    const uint8_t *at = warp->at;
+    uint64_t row_bits = take_varint(&at), row_stride = take_signed(&at);
+    uint32_t mask = warp->mask;
+    if (!mask || row_bits > WLT_MAX_ROW_BITS || at > warp->end)
+        return stop(warp, "an access's tile is malformed");
+    warp->at = at;
+    wlt_tile tile = {(uint64_t)access->stride, row_stride, (unsigned)row_bits};
+    uint64_t origin = access->base - wlt_tile_offset(&tile, (unsigned)__builtin_ctz(mask));
+    if (mask == UINT32_MAX)
+        fill_whole_tile(access->addresses, origin, tile);
+    else
+        for (uint64_t *address = access->addresses; mask; mask &= mask - 1)
+            *address++ = origin + wlt_tile_offset(&tile, (unsigned)__builtin_ctz(mask));
+    return true;
 }
 
 // Arrives with the lowest packed value in access->stride.
-static bool unpack_lanes(wlt_warp *warp, wlt_access *access, bool by_steps) {
+__attribute__((noinline)) static bool unpack_lanes(wlt_warp *warp, wlt_access *access,
+                                                   bool by_steps) {
     const uint8_t *at = warp->at;
     uint64_t shift = take_varint(&at), bits = take_varint(&at);
     unsigned lanes = wlt_active_lanes(warp->mask);
@@ -208,14 +239,6 @@ static bool unpack_lanes(wlt_warp *warp, wlt_access *access, bool by_steps) {
     return true;
 }
 
-__attribute__((noinline)) static bool list_lanes(wlt_warp *warp, wlt_access *access,
-                                                 wlt_access_form form) {
-    if (form != WLT_ACCESS_LANE_STRIDED)
-        return unpack_lanes(warp, access, form == WLT_ACCESS_STEPS);
-    spread_over_lanes(access, warp->mask);
-    return true;
-}
-
 bool wlt_warp_next_access(wlt_warp *warp, wlt_access *access) {
     const uint8_t *at = warp->at;
     uint64_t start = take_varint(&at), slot = start >> WLT_FORM_BITS;
@@ -227,5 +250,8 @@ bool wlt_warp_next_access(wlt_warp *warp, wlt_access *access) {
     access->base = warp->slots[slot] += move;
     access->stride = (int64_t)stride;
     access->strided = form == WLT_ACCESS_STRIDED;
-    return access->strided || list_lanes(warp, access, form);
+    if (access->strided)
+        return true;
+    return form == WLT_ACCESS_TILED ? spread_tile(warp, access)
+                                    : unpack_lanes(warp, access, form == WLT_ACCESS_STEPS);
 }

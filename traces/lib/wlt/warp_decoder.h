@@ -12,9 +12,10 @@ typedef struct {
 // A place in a group's record.
 typedef struct {
     wl_cursor directory, heads;
+    uint64_t new_head; // where in `heads` the next one starts that no warp has used
     wlt_anchors anchors;
 } wlt_group_cursor;
 
-// Opens the group's next warp. After a fault in either cursor the warp is good only for closing.
+// Opens the group's next warp. After a fault in the directory the warp is good only for closing.
 wlt_warp *wlt_warp_open(wlt_warp_pool *pool, wlt_group_cursor *group, uint32_t code_size);
 void wlt_warp_pool_free(wlt_warp_pool *pool);

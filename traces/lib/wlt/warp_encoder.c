@@ -1,5 +1,7 @@
 #include "traces/lib/wlt/warp_encoder.h"
 
+#include <string.h>
+
 #include "traces/lib/alloc.h"
 #include "traces/lib/wlt/access.h"
 
@@ -46,14 +48,23 @@ static void put_packing(wl_bytes *bytes, const packing *packed, unsigned count) 
     wl_put_fixed(bytes, pending, pending_bits > 0);
 }
 
-// For an access of at least two lanes.
-static bool find_lane_stride(const uint64_t *addresses, uint32_t mask, uint64_t *stride) {
-    int first_lane = __builtin_ctz(mask);
-    mask &= mask - 1;
-    *stride =
-        (uint64_t)((int64_t)(addresses[1] - addresses[0]) / (__builtin_ctz(mask) - first_lane));
-    for (unsigned i = 1; mask; mask &= mask - 1, i++)
-        if (addresses[i] != addresses[0] + (uint64_t)(__builtin_ctz(mask) - first_lane) * *stride)
+// Takes the strides from the first lanes of an access that is not strided. Only a full warp is
+// tried as several rows.
+static wlt_tile guess_tile(const uint64_t *addresses, uint32_t mask) {
+    int gap = __builtin_ctz(mask & (mask - 1)) - __builtin_ctz(mask);
+    wlt_tile tile = {(uint64_t)((int64_t)(addresses[1] - addresses[0]) / gap), 0, WLT_MAX_ROW_BITS};
+    for (unsigned bits = 1; mask == UINT32_MAX && bits < WLT_MAX_ROW_BITS; bits++) {
+        uint64_t row_stride = addresses[1U << bits] - addresses[0];
+        if (row_stride != tile.stride << bits)
+            return (wlt_tile){tile.stride, row_stride, bits};
+    }
+    return tile;
+}
+
+static bool is_tiled(const uint64_t *addresses, uint32_t mask, const wlt_tile *tile) {
+    uint64_t origin = addresses[0] - wlt_tile_offset(tile, (unsigned)__builtin_ctz(mask));
+    for (; mask; mask &= mask - 1)
+        if (*addresses++ != origin + wlt_tile_offset(tile, (unsigned)__builtin_ctz(mask)))
             return false;
     return true;
 }
@@ -76,11 +87,17 @@ static void put_access(wlt_warp_encoder *warp, uint32_t mask, const wlt_access *
                        uint8_t track) {
     unsigned lanes = wlt_active_lanes(mask);
     uint64_t first = wlt_access_address(access, 0), stride;
-    bool strided = wlt_find_stride(access, lanes, &stride);
-    if (strided || find_lane_stride(access->addresses, mask, &stride)) {
-        put_access_start(warp, track, first,
-                         strided ? WLT_ACCESS_STRIDED : WLT_ACCESS_LANE_STRIDED);
+    if (wlt_find_stride(access, lanes, &stride)) {
+        put_access_start(warp, track, first, WLT_ACCESS_STRIDED);
         wl_put_signed(&warp->accesses, stride);
+        return;
+    }
+    wlt_tile tile = guess_tile(access->addresses, mask);
+    if (is_tiled(access->addresses, mask, &tile)) {
+        put_access_start(warp, track, first, WLT_ACCESS_TILED);
+        wl_put_signed(&warp->accesses, tile.stride);
+        wl_put_varint(&warp->accesses, tile.row_bits);
+        wl_put_signed(&warp->accesses, tile.row_stride);
         return;
     }
     packing steps, offsets;
@@ -154,13 +171,35 @@ void wlt_encoder_step(wlt_warp_encoder *warp, wlt_store_writer *store, uint32_t 
         put_access(warp, mask, access, track);
 }
 
-void wlt_encoder_finish(wlt_warp_encoder *warp, wlt_store_writer *store, wlt_group_encoder *group) {
+static bool holds_head(const wlt_group_encoder *group, wlt_head_span span, const wl_bytes *head) {
+    return span.size && span.size == head->size &&
+           memcmp(group->heads.data + span.start, head->data, span.size) == 0;
+}
+
+// Reuses the head of the same warp in the block before, or of the warp before, where it can.
+static void put_head(wlt_group_encoder *group, const wl_bytes *head, unsigned number) {
+    wlt_head_span span = group->head_by_warp[number];
+    bool reused = holds_head(group, span, head);
+    if (!reused) {
+        span = group->latest_head;
+        reused = holds_head(group, span, head);
+    }
+    if (!reused) {
+        span = (wlt_head_span){group->heads.size, head->size};
+        wl_put_bytes(&group->heads, head->data, head->size);
+    }
+    group->latest_head = group->head_by_warp[number] = span;
+    wl_put_varint(&group->directory, reused ? span.start + 1 : 0);
+    wl_put_varint(&group->directory, span.size);
+}
+
+void wlt_encoder_finish(wlt_warp_encoder *warp, wlt_store_writer *store, wlt_group_encoder *group,
+                        unsigned number) {
     end_run(warp, store);
     end_page(warp, store);
     wl_bytes *directory = &group->directory;
     wl_put_varint(directory, warp->instruction_count);
-    wl_put_varint(directory, warp->head.size);
-    wl_put_bytes(&group->heads, warp->head.data, warp->head.size);
+    put_head(group, &warp->head, number);
     wl_put_sized(directory, warp->page_list.data, warp->page_list.size);
     wl_put_varint(directory, warp->slot_count);
     for (unsigned i = 0; i < warp->slot_count; i++) {

@@ -5,6 +5,11 @@
 #include "traces/lib/wlt/anchors.h"
 #include "traces/lib/wlt/store_writer.h"
 
+// A part of a group's heads.
+typedef struct {
+    size_t start, size;
+} wlt_head_span;
+
 // Starts zeroed.
 typedef struct {
     wlt_run run;       // still growing
@@ -26,11 +31,14 @@ typedef struct {
     wl_bytes directory, heads;
     uint64_t block_count, next_block;
     wlt_anchors anchors;
+    wlt_head_span latest_head, head_by_warp[WLT_MAX_BLOCK_WARPS];
 } wlt_group_encoder;
 
 void wlt_encoder_start(wlt_warp_encoder *warp);
 // `access` is NULL for a step without one. Accesses on one `track` predict each other.
 void wlt_encoder_step(wlt_warp_encoder *warp, wlt_store_writer *store, uint32_t instruction,
                       uint32_t mask, const wlt_access *access, uint8_t track);
-void wlt_encoder_finish(wlt_warp_encoder *warp, wlt_store_writer *store, wlt_group_encoder *group);
+// Adds the warp to `group`, as the one numbered `number` in its block.
+void wlt_encoder_finish(wlt_warp_encoder *warp, wlt_store_writer *store, wlt_group_encoder *group,
+                        unsigned number);
 void wlt_encoder_free(wlt_warp_encoder *warp);

@@ -218,7 +218,7 @@ void wlt_end_block(wlt_writer *writer) {
         return;
     wlt_group_encoder *group = &writer->group;
     for (unsigned warp = 0; warp < writer->warp_count; warp++)
-        wlt_encoder_finish(&writer->warps[warp], writer->store, group);
+        wlt_encoder_finish(&writer->warps[warp], writer->store, group, warp);
     wlt_tally_block(writer->tally, group->next_block - 1, writer->warp_count);
     group->block_count++;
     if (group->directory.size + group->heads.size >= FULL_GROUP)
