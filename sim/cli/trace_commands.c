@@ -62,18 +62,22 @@ bool command_import(int argc, char **argv, wl_error *error) {
     return true;
 }
 
+static void warn_of_loss(uint64_t count, const char *what) {
+    if (count)
+        fprintf(stderr, "warpline: %s that Accel-Sim cannot read, left out: %" PRIu64 "\n", what,
+                count);
+}
+
 bool command_export(int argc, char **argv, wl_error *error) {
     trace_arguments arguments;
     wlt_export_losses losses;
     wlt_reader *reader = open_trace(argc, argv, "DIR", &arguments, error);
     bool done = reader && wlt_export(reader, arguments.output, &losses);
-    if (done)
+    if (done) {
         warn_of_gaps(arguments.trace, wlt_summarize(reader));
-    if (done && (losses.instructions || losses.events))
-        fprintf(stderr,
-                "warpline: left out what Accel-Sim cannot read: registers of %" PRIu64
-                " instructions, and %" PRIu64 " events\n",
-                losses.instructions, losses.events);
+        warn_of_loss(losses.registers, "registers");
+        warn_of_loss(losses.events, "events");
+    }
     wlt_close(reader);
     return done;
 }

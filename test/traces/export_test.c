@@ -21,7 +21,7 @@ static const char *exported_kernel(void) {
 static void assert_round_trips(const char *kernel) {
     const char *source = write_text_trace("in", kernel);
     wlt_export_losses losses = export_to(source, "out");
-    cr_assert(!losses.instructions && !losses.events);
+    cr_assert(!losses.registers && !losses.events);
     assert_same_content(source, scratch_path("out"));
 }
 
@@ -56,7 +56,7 @@ Test(export, registers_that_accel_sim_cannot_read_are_left_out_and_counted) {
         "in", HEADER("3") LEGEND BLOCK(0, WARP(0, 3) "0000 ffffffff 1 UR4 A 2 UR5 R1 0\n"
                                                      "0010 ffffffff 0 B 5 R1 R255 R2 R3 R4 0\n"
                                                      "0020 ffffffff 1 R1 C 1 R255 0\n"));
-    cr_assert_eq(export_to(source, "out").instructions, 2);
+    cr_assert_eq(export_to(source, "out").registers, 3);
     assert_contains(exported_kernel(), "0000 ffffffff 0 A 1 R1 0 \n"
                                        "0010 ffffffff 0 B 4 R1 R2 R3 R4 0 \n"
                                        "0020 ffffffff 1 R1 C 1 R255 0 \n");

@@ -41,10 +41,10 @@ static void count_losses(void *context, const wlt_place *place) {
     uint16_t kept[MAX_SOURCES];
     for (uint32_t i = 0; i < place->code->instruction_count; i++) {
         const wlt_instruction *one = &place->code->instructions[i];
-        state->losses->instructions +=
-            keep_registers(one->writes, one->write_count, MAX_DESTINATIONS, kept) +
-                keep_registers(one->reads, one->read_count, MAX_SOURCES, kept) <
-            (unsigned)one->write_count + one->read_count;
+        state->losses->registers +=
+            one->write_count + one->read_count -
+            keep_registers(one->writes, one->write_count, MAX_DESTINATIONS, kept) -
+            keep_registers(one->reads, one->read_count, MAX_SOURCES, kept);
     }
 }
 

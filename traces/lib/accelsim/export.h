@@ -5,8 +5,8 @@
 
 // What Accel-Sim's reader has no place for, and export therefore left out.
 typedef struct {
-    uint64_t instructions; // of the codes, that lost registers
-    uint64_t events;       // other than launches and copies to the device
+    uint64_t registers; // operands in the codes
+    uint64_t events;    // other than launches and copies to the device
 } wlt_export_losses;
 
 // Makes the folder `path`, with kernelslist.g and a file for each launch.

@@ -131,10 +131,13 @@ bool wlt_scan_operation(wlt_lines *lines, const char **at, const wlt_layout *lay
     return true;
 }
 
+// The 0x tells an address from an immediate that follows too few of them.
+static inline bool scan_address(const char **at, uint64_t *address) {
+    return (*at)[0] == '0' && (*at)[1] == 'x' && wlt_scan_hex(at, address);
+}
+
 static inline bool take_address(wlt_lines *lines, const char **at, uint64_t *address) {
-    if ((*at)[0] != '0' || (*at)[1] != 'x')
-        return wlt_line_expected(lines, "an address", *at);
-    return take(lines, at, wlt_scan_hex, UINT64_MAX, address, "an address");
+    return take(lines, at, scan_address, UINT64_MAX, address, "an address");
 }
 
 bool wlt_scan_addresses(wlt_lines *lines, const char **at, uint32_t mask, wlt_access *access) {
