@@ -28,7 +28,15 @@ C_FILES = $(shell find sim traces test -name '*.[ch]')
 .DELETE_ON_ERROR:
 .SECONDARY:
 
-all: $(BUILD)/bin/warpline
+PROGRAMS := $(BUILD)/bin/warpline $(BUILD)/bin/warpline-synthesize
+all: $(PROGRAMS)
+
+# Each preset becomes a C string. The folder is listed so that a removed preset is noticed.
+$(BUILD)/presets.inc: $(sort $(wildcard configs/*.json)) configs
+	@mkdir -p $(@D)
+	for file in $(filter %.json,$^); do echo "{\"$$(basename $$file .json)\","; \
+	    sed 's/["\\]/\\&/g; s/.*/"&\\n"/' $$file; echo '},'; done > $@
+$(BUILD)/obj/sim/config/json.o: $(BUILD)/presets.inc
 
 $(BUILD)/obj/%.o: %.c | $(filter setup,$(MAKECMDGOALS))
 	@mkdir -p $(@D)
@@ -45,17 +53,24 @@ endef
 $(BUILD)/bin/warpline: $(call objects,$(CLI_SOURCES)) $(BUILD)/libwarpline.a
 	$(link)
 
+$(BUILD)/bin/warpline-synthesize: $(call objects,$(call sources,traces/workloads)) \
+                                  $(BUILD)/libwarpline.a
+	$(link)
+
+demo: $(BUILD)/bin/warpline
+	$< run traces/corpus/demo.wlt
+
 $(BUILD)/test/tests: LDLIBS += $(shell pkg-config --libs criterion)
 $(BUILD)/test/tests: $(call objects,$(TEST_SOURCES)) $(BUILD)/libwarpline.a
 	$(link)
 
-test: $(BUILD)/test/tests $(BUILD)/bin/warpline
+test: $(BUILD)/test/tests $(PROGRAMS)
 	WARPLINE=$(abspath $(BUILD)/bin/warpline) $< $(TESTFLAGS)
 
 sanitize:
 	$(MAKE) test BUILD=$(BUILD)/sanitize CFLAGS='$(SANITIZERS)'
 
-lint:
+lint: $(BUILD)/presets.inc
 	clang-format --dry-run --Werror $(C_FILES)
 	printf '%s\n' $(filter %.c,$(C_FILES)) | \
 	    xargs -P $$(nproc) -I{} clang-tidy --quiet {} -- $(LANGUAGE)

@@ -14,14 +14,31 @@ typedef struct {
 } command;
 
 #define SALVAGE_HELP "  --salvage            use the whole kernels of a trace that was cut short\n"
+#define CONFIG_HELP                                                                                \
+    "  -c, --config CONFIG  a preset or a JSON file; later ones override earlier ones\n"           \
+    "  --set KEY=VALUE      change one key, after all configs, as in --set l2.size=4MiB\n"
 
 static const command commands[] = {
+    {"run", command_run, "replay a trace and report cycles, power and traffic",
+     "TRACE [OPTIONS]\n\n" CONFIG_HELP
+     "  --format FORMAT      text (the default), json, csv or gpgpusim\n"
+     "  -o, --output FILE    write the results there\n" SALVAGE_HELP
+     "  --oracle             step every part on every cycle; slow, and the results are the same\n\n"
+     "Unless -c names a preset, the trace's SM version picks one.\n"},
+    {"config", command_config, "show and check configs",
+     "ACTION [CONFIG]... [OPTIONS]\n\n"
+     "  show                 print every key as JSON\n"
+     "  check                report every fault\n"
+     "  list                 list the presets\n"
+     "  keys                 explain the keys\n"
+     "  counters             explain the counters in results\n\n" CONFIG_HELP},
     {"import", command_import, "convert Accel-Sim traces to a .wlt file",
      "SOURCE -o FILE.wlt\n\n" SALVAGE_HELP},
-    {"export", command_export, "write traces that Accel-Sim replays", "TRACE -o DIR\n"},
-    {"info", command_info, "describe a trace", "TRACE\n"},
-    {"dump", command_dump, "print a trace as text", "TRACE\n"},
-    {"verify", command_verify, "read a whole trace and check it", "TRACE\n"},
+    {"export", command_export, "write traces that Accel-Sim replays",
+     "TRACE -o DIR\n\n" SALVAGE_HELP},
+    {"info", command_info, "describe a trace", "TRACE\n\n" SALVAGE_HELP},
+    {"dump", command_dump, "print a trace as text", "TRACE\n\n" SALVAGE_HELP},
+    {"verify", command_verify, "read a whole trace and check it", "TRACE\n\n" SALVAGE_HELP},
 };
 
 static void print_help(FILE *file) {
@@ -30,7 +47,8 @@ static void print_help(FILE *file) {
           file);
     for (size_t i = 0; i < WL_COUNT_OF(commands); i++)
         fprintf(file, "  %-8s %s\n", commands[i].name, commands[i].summary);
-    fputs("\nA TRACE is a .wlt file, or an Accel-Sim kernelslist.g, its folder or a tarball.\n"
+    fputs("\nA TRACE is a .wlt file, or Accel-Sim's: a kernelslist.g, its folder, a tarball or a "
+          "kernel.\n"
           "'warpline COMMAND --help' lists a command's options.\n",
           file);
 }

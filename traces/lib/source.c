@@ -35,12 +35,20 @@ static wlt_reader *open_text(const wlt_text_source *source, wl_error *error) {
 }
 
 wlt_reader *wlt_open_source(const char *path, bool salvage, wl_error *error) {
+    return wlt_open_source_sparing(path, salvage, NULL, error);
+}
+
+wlt_reader *wlt_open_source_sparing(const char *path, bool salvage, const char *output_path,
+                                    wl_error *error) {
+    if (output_path && !wl_output_spares(output_path, path, error))
+        return NULL;
     int descriptor = wlt_open_input(path, error);
     if (descriptor < 0)
         return NULL;
     if (is_wlt(descriptor, path))
         return wlt_open_descriptor(descriptor, path, salvage, error);
-    wlt_reader *reader = open_text(&(wlt_text_source){descriptor, path, salvage, NULL}, error);
+    wlt_reader *reader =
+        open_text(&(wlt_text_source){descriptor, path, salvage, output_path}, error);
     close(descriptor);
     return reader;
 }

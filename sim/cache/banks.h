@@ -1,0 +1,39 @@
+// A cache's data banks. Sectors are interleaved over them, and each moves one sector a cycle.
+#pragma once
+
+#include "sim/base/bits.h"
+#include "sim/config/config.h"
+#include "sim/network/message.h"
+
+// Starts zeroed. Times are in whatever unit the owner counts.
+typedef struct {
+    uint64_t free_at[MAX_CACHE_BANKS];
+} cache_banks;
+
+_Static_assert((int)MAX_CACHE_BANKS <= (int)CHUNK_SECTORS, "a sector mask names its banks");
+
+static inline uint64_t banks_free_at(const cache_banks *banks, uint64_t count, unsigned sectors) {
+    uint64_t free_at = 0;
+    FOR_EACH_BIT (sector, sectors)
+        free_at = max64(free_at, banks->free_at[sector & (count - 1)]);
+    return free_at;
+}
+
+// Holds a bank for `each` for every sector, and returns when the last sector's turn starts.
+static inline uint64_t banks_occupy(cache_banks *banks, uint64_t count, unsigned sectors,
+                                    uint64_t now, uint64_t each) {
+    uint64_t last = now;
+    FOR_EACH_BIT (sector, sectors) {
+        uint64_t *free_at = &banks->free_at[sector & (count - 1)];
+        uint64_t start = max64(*free_at, now);
+        last = max64(last, start);
+        *free_at = start + each;
+    }
+    return last;
+}
+
+// The cycles for which a fill holds the cache's fill port.
+static inline uint64_t fill_cycles(const cache_config *config, unsigned sectors) {
+    uint64_t bytes = count_bits(sectors) * SECTOR_BYTES;
+    return quotient(bytes + config->fill_width - 1, config->fill_width);
+}

@@ -1,0 +1,472 @@
+#include "sim/cache/cache.h"
+
+// An MSHR tracks the fetches for one line.
+typedef struct {
+    uint64_t tag;
+    uint32_t set, line; // line is NO_LINE until one is reserved
+    uint32_t first_waiter, last_waiter;
+    uint8_t pending;
+    bool bypass;
+} mshr;
+
+typedef struct {
+    message request;
+    uint32_t next;
+    uint8_t lacking;
+} waiter;
+
+// Where a request's line is, or would go.
+typedef struct {
+    uint64_t tag;
+    uint32_t set, line;
+    bool present;
+} lookup;
+
+void cache_init(cache *self, const cache_config *config, uint64_t line_count, cache_wiring wiring) {
+    *self = (cache){.config = config, .wiring = wiring, .line_bits = lowest_bit(config->line)};
+    tags_init(&self->tags, config, config->perfect ? 0 : line_count);
+    self->mshr_prints = wl_alloc(config->mshrs + 1, 1);
+}
+
+void cache_free(cache *self) {
+    tags_free(&self->tags);
+    pool_free(&self->mshrs);
+    pool_free(&self->waiters);
+    free(self->mshr_prints);
+    free(self->written);
+}
+
+void cache_reset(cache *self, uint64_t line_count) {
+    if (line_count == self->tags.line_count || self->config->perfect) {
+        tags_clear(&self->tags);
+        return;
+    }
+    tags_free(&self->tags);
+    tags_init(&self->tags, self->config, line_count);
+    free(self->written);
+    self->written = NULL;
+}
+
+static mshr *mshr_at(const cache *self, uint32_t index) {
+    return (mshr *)self->mshrs.records + index;
+}
+
+static waiter *waiter_at(const cache *self, uint32_t index) {
+    return (waiter *)self->waiters.records + index;
+}
+
+static void count(const cache *self, tally *counts, cache_counter which, uint64_t amount) {
+    counts->count[self->wiring.counters + which] += amount;
+}
+
+static bool is_l2(const cache *self) {
+    return self->wiring.level == LEVEL_L2;
+}
+
+static traffic_type writeback_type(const cache *self) {
+    return is_l2(self) ? L2_WRBK_ACC : L1_WRBK_ACC;
+}
+
+static write_policy policy_for(const cache *self, const message *request) {
+    if (self->config->write_policy != WRITE_BACK_LOCAL)
+        return (write_policy)self->config->write_policy;
+    return request->type == LOCAL_ACC_W ? WRITE_BACK : WRITE_EVICT;
+}
+
+// Counts an accepted request: the sectors in neither `hits` nor `merged` missed.
+static inline void count_access(cache *self, const message *request, unsigned hits,
+                                unsigned merged) {
+    tally *counts = request->counts;
+    self->missed = (uint8_t)(request->sectors & ~hits & ~merged);
+    uint64_t hit = count_bits(hits), joined = count_bits(merged), missed = count_bits(self->missed);
+    uint64_t *outcomes = counts->outcomes[self->wiring.level][request->type];
+    outcomes[SECTOR_HIT] += hit;
+    outcomes[SECTOR_MERGED] += joined;
+    outcomes[SECTOR_MISSED] += missed;
+    count(self, counts, CACHE_LOOKUPS, 1);
+    if (request->type == GLOBAL_ATOMIC) {
+        count(self, counts, CACHE_ATOMICS, hit + joined + missed);
+    } else if (is_write(request->type)) {
+        count(self, counts, CACHE_WRITES, hit + missed);
+        count(self, counts, CACHE_WRITE_HITS, hit);
+    } else {
+        count(self, counts, CACHE_READS, hit + joined + missed);
+        count(self, counts, CACHE_READ_HITS, hit);
+        count(self, counts, CACHE_READ_MERGES, joined);
+        count(self, counts, CACHE_READ_MISSES, missed);
+    }
+}
+
+// Lines
+
+static inline lookup look_up(const cache *self, const message *request, uint64_t place) {
+    lookup found = {.tag = message_address(request) >> self->line_bits};
+    found.set = (uint32_t)self->tags.indexing->index(place, self->tags.sets);
+    found.line = tags_find(&self->tags, found.set, found.tag);
+    found.present = found.line != NO_LINE;
+    return found;
+}
+
+static bool is_dirty(const cache *self, uint32_t line) {
+    return tags_occupied(&self->tags, line) && self->tags.lines[line].dirty;
+}
+
+static void set_dirty(cache *self, cache_line *line, unsigned dirty) {
+    self->dirty_lines += (dirty != 0) - (line->dirty != 0);
+    line->dirty = (uint8_t)dirty;
+}
+
+static uint32_t *written_bytes(cache *self, uint32_t line, uint64_t sector) {
+    size_t line_sectors = self->config->line / SECTOR_BYTES;
+    if (!self->written)
+        self->written = wl_resize(NULL, line_sectors * self->tags.sets * self->tags.stride,
+                                  sizeof *self->written);
+    return &self->written[line * line_sectors + (sector & (line_sectors - 1))];
+}
+
+static void write_back(cache *self, uint32_t index, tally *counts) {
+    cache_line *line = &self->tags.lines[index];
+    message data = {.chunk = line->tag << self->line_bits >> CHUNK_BITS,
+                    .counts = counts,
+                    .bytes = ALL_BYTES,
+                    .sectors = line->dirty & ~line->partial,
+                    .type = writeback_type(self)};
+    if (data.sectors)
+        self->wiring.send(self->wiring.owner, &data);
+    FOR_EACH_BIT (sector, line->dirty & line->partial) {
+        data.sectors = (uint8_t)bit(sector);
+        data.bytes = *written_bytes(self, index, sector);
+        self->wiring.send(self->wiring.owner, &data);
+    }
+    count(self, counts, CACHE_WRITEBACKS, count_bits(line->dirty));
+    set_dirty(self, line, 0);
+}
+
+// Puts the line in the way that tags_choose gave.
+static void install(cache *self, const lookup *at, tally *counts) {
+    if (tags_occupied(&self->tags, at->line)) {
+        if (is_dirty(self, at->line))
+            write_back(self, at->line, counts);
+        tags_remove(&self->tags, at->set, at->line);
+        count(self, counts, CACHE_EVICTIONS, 1);
+    }
+    tags_insert(&self->tags, at->set, at->line, at->tag);
+}
+
+static void use_line(cache *self, const lookup *at, tally *counts) {
+    if (at->present)
+        tags_touch(&self->tags, at->set, at->line);
+    else if (at->line != NO_LINE)
+        install(self, at, counts);
+}
+
+static void make_valid(cache_line *line, unsigned sectors) {
+    line->valid |= sectors;
+    line->partial &= ~sectors;
+}
+
+static void store_bytes(cache *self, uint32_t index, const message *request) {
+    cache_line *line = &self->tags.lines[index];
+    if (request->bytes == ALL_BYTES) {
+        make_valid(line, request->sectors);
+        return;
+    }
+    FOR_EACH_BIT (sector, request->sectors & ~line->valid) {
+        uint32_t *bytes = written_bytes(self, index, sector);
+        *bytes = request->bytes | (line->partial & bit(sector) ? *bytes : 0);
+        line->partial |= bit(sector);
+        if (*bytes == ALL_BYTES)
+            make_valid(line, (unsigned)bit(sector));
+    }
+}
+
+// The L2 carries out atomics, which leaves their sectors changed.
+static void finish_atomic(cache *self, const message *request, uint32_t line) {
+    if (request->type != GLOBAL_ATOMIC || !is_l2(self))
+        return;
+    if (line != NO_LINE && policy_for(self, request) == WRITE_BACK) {
+        set_dirty(self, &self->tags.lines[line], self->tags.lines[line].dirty | request->sectors);
+        return;
+    }
+    message result = *request;
+    result.type = L2_WRBK_ACC;
+    self->wiring.send(self->wiring.owner, &result);
+}
+
+// MSHRs
+
+static uint32_t find_mshr(const cache *self, const lookup *at) {
+    if (self->config->allocate == ALLOCATE_ON_MISS)
+        return at->present ? self->tags.pinned[at->line] : 0;
+    const uint8_t *next = self->mshr_prints, *end = next + self->mshrs.used + 1;
+    for (; (next = memchr(next, tag_print(at->tag), (size_t)(end - next))); next++)
+        if (mshr_at(self, (uint32_t)(next - self->mshr_prints))->tag == at->tag)
+            return (uint32_t)(next - self->mshr_prints);
+    return 0;
+}
+
+static bool has_free_mshr(const cache *self) {
+    return self->fetching < self->config->mshrs;
+}
+
+// With no `at`, the MSHR serves one request that bypasses the cache.
+static uint32_t open_mshr(cache *self, const lookup *at) {
+    uint32_t index = pool_take(&self->mshrs, sizeof(mshr));
+    mshr *entry = mshr_at(self, index);
+    *entry = (mshr){.line = NO_LINE, .bypass = !at};
+    self->fetching++;
+    if (!at)
+        return index;
+    entry->tag = at->tag;
+    entry->set = at->set;
+    if (self->config->allocate == ALLOCATE_ON_MISS) {
+        entry->line = at->line;
+        self->tags.pinned[at->line] = (uint16_t)index;
+    } else {
+        self->mshr_prints[index] = tag_print(at->tag);
+    }
+    return index;
+}
+
+static void close_mshr(cache *self, uint32_t index) {
+    if (mshr_at(self, index)->line != NO_LINE)
+        self->tags.pinned[mshr_at(self, index)->line] = 0;
+    self->mshr_prints[index] = 0;
+    pool_give(&self->mshrs, index);
+    self->fetching--;
+}
+
+static void fetch(cache *self, uint32_t index, const message *cause, unsigned sectors,
+                  traffic_type type) {
+    mshr_at(self, index)->pending |= sectors;
+    message request = *cause;
+    request.token = index;
+    request.sectors = (uint8_t)sectors;
+    request.type = type;
+    cause->counts->in_flight += count_bits(sectors);
+    self->wiring.send(self->wiring.owner, &request);
+}
+
+static void add_waiter(cache *self, uint32_t index, const message *request, unsigned lacking) {
+    uint32_t added = pool_take(&self->waiters, sizeof(waiter));
+    *waiter_at(self, added) = (waiter){*request, 0, (uint8_t)lacking};
+    mshr *entry = mshr_at(self, index);
+    *(entry->first_waiter ? &waiter_at(self, entry->last_waiter)->next : &entry->first_waiter) =
+        added;
+    entry->last_waiter = added;
+}
+
+static bool can_merge(const cache *self, uint32_t index, unsigned sectors) {
+    uint64_t waiting = 0;
+    for (uint32_t at = mshr_at(self, index)->first_waiter; at; at = waiter_at(self, at)->next)
+        waiting += (waiter_at(self, at)->lacking & sectors) != 0;
+    return waiting < self->config->mshr_merges;
+}
+
+// A cache whose sectors are larger than 32 bytes fetches whole ones.
+static unsigned whole_sectors(const cache *self, unsigned sectors) {
+    if (self->config->sector == SECTOR_BYTES)
+        return sectors;
+    unsigned whole = 0;
+    while (sectors & ~whole)
+        whole |= sector_group(sectors & ~whole, self->config->sector);
+    return whole;
+}
+
+// Reads and writes
+
+static cache_result read_miss(cache *self, const message *request, lookup *at, bool may_send) {
+    unsigned valid = at->present ? self->tags.lines[at->line].valid : 0;
+    uint32_t index = find_mshr(self, at);
+    unsigned pending = index ? mshr_at(self, index)->pending : 0;
+    unsigned lacking = request->sectors & ~valid, merged = lacking & pending;
+    unsigned fetched = whole_sectors(self, lacking & ~pending) & ~valid & ~pending;
+    if (index ? merged && !can_merge(self, index, merged) : !has_free_mshr(self))
+        return CACHE_NEEDS_FILL;
+    if (!at->present && self->config->allocate == ALLOCATE_ON_MISS) {
+        at->line = tags_choose(&self->tags, at->set);
+        if (at->line == NO_LINE)
+            return CACHE_NEEDS_FILL;
+    }
+    if (fetched && !may_send)
+        return CACHE_NEEDS_ROOM;
+
+    count_access(self, request, request->sectors & valid, merged);
+    use_line(self, at, request->counts);
+    if (!index)
+        index = open_mshr(self, at);
+    add_waiter(self, index, request, lacking);
+    if (fetched)
+        fetch(self, index, request, fetched, request->type);
+    return CACHE_WAITING;
+}
+
+static cache_result read_line(cache *self, const message *request, lookup *at, bool may_send) {
+    if (!at->present || request->sectors & ~self->tags.lines[at->line].valid)
+        return read_miss(self, request, at, may_send);
+    if (request->type == GLOBAL_ATOMIC && policy_for(self, request) != WRITE_BACK && !may_send)
+        return CACHE_NEEDS_ROOM;
+    count_access(self, request, request->sectors, 0);
+    tags_touch(&self->tags, at->set, at->line);
+    finish_atomic(self, request, at->line);
+    return CACHE_DONE;
+}
+
+static cache_result write_around(cache *self, const message *request, const lookup *at,
+                                 bool may_send) {
+    if (!may_send)
+        return CACHE_NEEDS_ROOM;
+    unsigned hits = 0;
+    if (at->present) {
+        cache_line *line = &self->tags.lines[at->line];
+        hits = request->sectors & (line->valid | line->partial);
+        if (line->dirty & request->sectors)
+            write_back(self, at->line, request->counts);
+        line->valid &= ~request->sectors;
+        line->partial &= ~request->sectors;
+        if (!line->valid && !line->partial && !self->tags.pinned[at->line])
+            tags_remove(&self->tags, at->set, at->line);
+    }
+    count_access(self, request, hits, 0);
+    self->wiring.send(self->wiring.owner, request);
+    return CACHE_DONE;
+}
+
+static cache_result write_line(cache *self, const message *request, lookup *at, bool may_send) {
+    write_policy policy = policy_for(self, request);
+    if (policy == WRITE_EVICT ||
+        (!at->present && self->config->write_allocate == WRITE_NO_ALLOCATE))
+        return write_around(self, request, at, may_send);
+
+    cache_line before = at->present ? self->tags.lines[at->line] : (cache_line){0};
+    uint32_t index = 0;
+    unsigned fetched = 0;
+    if (self->config->write_allocate == WRITE_FETCH && request->bytes != ALL_BYTES) {
+        index = find_mshr(self, at);
+        unsigned coming = before.valid | (index ? mshr_at(self, index)->pending : 0);
+        fetched = whole_sectors(self, request->sectors & ~coming) & ~coming;
+        if (fetched && !index && !has_free_mshr(self))
+            return CACHE_NEEDS_FILL;
+    }
+    if (!at->present) {
+        at->line = tags_choose(&self->tags, at->set);
+        if (at->line == NO_LINE)
+            return CACHE_NEEDS_FILL;
+    }
+    bool evicts_dirty = !at->present && is_dirty(self, at->line);
+    if (!may_send && (policy == WRITE_THROUGH || fetched || evicts_dirty))
+        return CACHE_NEEDS_ROOM;
+
+    count_access(self, request, request->sectors & (before.valid | before.partial), 0);
+    use_line(self, at, request->counts);
+    store_bytes(self, at->line, request);
+    if (policy == WRITE_THROUGH)
+        self->wiring.send(self->wiring.owner, request);
+    else
+        set_dirty(self, &self->tags.lines[at->line], before.dirty | request->sectors);
+    if (fetched)
+        fetch(self, index ? index : open_mshr(self, at), request, fetched,
+              is_l2(self) ? L2_WR_ALLOC_R : L1_WR_ALLOC_R);
+    return CACHE_DONE;
+}
+
+cache_result cache_access(cache *self, const message *request, uint64_t place, bool may_send) {
+    if (!self->tags.line_count)
+        return cache_bypass(self, request, may_send);
+    lookup at = look_up(self, request, place);
+    return is_write(request->type) ? write_line(self, request, &at, may_send)
+                                   : read_line(self, request, &at, may_send);
+}
+
+cache_result cache_bypass(cache *self, const message *request, bool may_send) {
+    if (self->config->perfect) {
+        count_access(self, request, request->sectors, 0);
+        return CACHE_DONE;
+    }
+    if (!is_write(request->type) && !has_free_mshr(self))
+        return CACHE_NEEDS_FILL;
+    if (!may_send)
+        return CACHE_NEEDS_ROOM;
+    self->missed = 0;
+    count(self, request->counts, CACHE_BYPASSES, count_bits(request->sectors));
+    if (is_write(request->type)) {
+        self->wiring.send(self->wiring.owner, request);
+        return CACHE_DONE;
+    }
+    uint32_t index = open_mshr(self, NULL);
+    add_waiter(self, index, request, request->sectors);
+    fetch(self, index, request, request->sectors, request->type);
+    return CACHE_WAITING;
+}
+
+// Fills
+
+static uint32_t line_to_fill(cache *self, const mshr *entry, tally *counts) {
+    if (entry->line != NO_LINE || entry->bypass)
+        return entry->line;
+    lookup at = {entry->tag, entry->set, tags_find(&self->tags, entry->set, entry->tag), true};
+    if (at.line == NO_LINE) {
+        at.line = tags_choose(&self->tags, at.set);
+        install(self, &at, counts);
+    }
+    return at.line;
+}
+
+static void wake_waiters(cache *self, mshr *entry, unsigned arrived, uint32_t line) {
+    for (uint32_t *link = &entry->first_waiter; *link;) {
+        uint32_t index = *link;
+        waiter *next = waiter_at(self, index);
+        next->lacking &= ~arrived;
+        if (next->lacking) {
+            entry->last_waiter = index;
+            link = &next->next;
+            continue;
+        }
+        *link = next->next;
+        finish_atomic(self, &next->request, line);
+        self->wiring.wake(self->wiring.owner, &next->request);
+        pool_give(&self->waiters, index);
+    }
+}
+
+void cache_fill(cache *self, const message *reply) {
+    mshr *entry = mshr_at(self, reply->token);
+    uint64_t sectors = count_bits(reply->sectors);
+    uint32_t line = line_to_fill(self, entry, reply->counts);
+    if (line != NO_LINE) {
+        make_valid(&self->tags.lines[line], reply->sectors);
+        count(self, reply->counts, CACHE_FILLS, sectors);
+    }
+    reply->counts->in_flight -= sectors;
+    entry->pending &= ~reply->sectors;
+    wake_waiters(self, entry, reply->sectors, line);
+    if (!entry->pending)
+        close_mshr(self, reply->token);
+}
+
+void cache_warm(cache *self, const message *data, uint64_t place) {
+    if (!self->tags.line_count)
+        return;
+    lookup at = look_up(self, data, place);
+    if (at.present) {
+        tags_touch(&self->tags, at.set, at.line);
+    } else {
+        at.line = tags_choose(&self->tags, at.set);
+        if (at.line == NO_LINE)
+            return;
+        if (tags_occupied(&self->tags, at.line)) {
+            set_dirty(self, &self->tags.lines[at.line], 0);
+            tags_remove(&self->tags, at.set, at.line);
+        }
+        tags_insert(&self->tags, at.set, at.line, at.tag);
+    }
+    make_valid(&self->tags.lines[at.line], data->sectors);
+}
+
+void cache_clean_one(cache *self, tally *counts) {
+    uint32_t slots = self->tags.sets * self->tags.stride;
+    do
+        self->clean_cursor = (self->clean_cursor + 1) % slots;
+    while (!is_dirty(self, self->clean_cursor));
+    write_back(self, self->clean_cursor, counts);
+}

@@ -1,0 +1,61 @@
+// The one sectored cache, behind the L1, the L2 slices and the instruction, constant and texture
+// caches.
+//
+// Models: sectors, byte masks for partial writes, MSHRs with a merge limit, lines reserved on a
+// miss or on its fill, and the write policies. Its owner keeps time, with sim/cache/banks.h.
+// Leaves out: data, coherence between L1s, and prefetching.
+#pragma once
+
+#include "sim/base/pool.h"
+#include "sim/cache/tags.h"
+#include "sim/network/message.h"
+
+// How a cache meets its owner.
+typedef struct {
+    void *owner;
+    // Takes a fetch, a write or a write-back for the next level. A fetch's reply goes to
+    // cache_fill.
+    void (*send)(void *owner, const message *request);
+    // Hands back a request that was CACHE_WAITING, now that its data is here.
+    void (*wake)(void *owner, const message *request);
+    counter counters; // the first of its CACHE_COUNTERS
+    cache_level level;
+} cache_wiring;
+
+typedef enum {
+    CACHE_DONE,    // a read hit, or a write
+    CACHE_WAITING, // accepted; `wake` follows
+    // The rest changed nothing.
+    CACHE_NEEDS_FILL, // no MSHR or line; try again after a fill
+    CACHE_NEEDS_ROOM, // it must send, and may not
+} cache_result;
+
+typedef struct {
+    tag_array tags;
+    const cache_config *config;
+    cache_wiring wiring;
+    unsigned line_bits;
+    uint8_t missed;    // the sectors of the last accepted request that had to come from elsewhere
+    uint32_t fetching; // MSHRs in use
+    uint32_t dirty_lines, clean_cursor;
+    pool mshrs, waiters;
+    uint8_t *mshr_prints; // finds the MSHRs that have no line yet
+    uint32_t *written;    // for each sector of each line, the bytes that a partial one has
+} cache;
+
+void cache_init(cache *self, const cache_config *config, uint64_t line_count, cache_wiring wiring);
+void cache_free(cache *self);
+
+// `request` lies within one line. `place` is that line's number among those that can reach this
+// cache, and picks the set.
+cache_result cache_access(cache *self, const message *request, uint64_t place, bool may_send);
+// Passes the request on without a look-up.
+cache_result cache_bypass(cache *self, const message *request, bool may_send);
+void cache_fill(cache *self, const message *reply);
+
+// Makes sectors present and clean, with no traffic.
+void cache_warm(cache *self, const message *data, uint64_t place);
+// Writes back one of the dirty lines, of which there must be some.
+void cache_clean_one(cache *self, tally *counts);
+// Empties a cache that has nothing dirty and no fetch under way, and gives it a new size.
+void cache_reset(cache *self, uint64_t line_count);

@@ -1,0 +1,63 @@
+#include "sim/cache/footprint.h"
+
+#include <string.h>
+
+#include "sim/base/bits.h"
+
+enum { REGION_SECTORS = 1024 };
+
+typedef struct {
+    uint64_t words[REGION_SECTORS / 64];
+} bitmap;
+
+typedef struct footprint_region {
+    uint64_t key; // the region's number plus one, or 0 in an empty slot
+    uint32_t bitmap, seen;
+} region;
+
+static region *slot_for(const footprint *seen, uint64_t key) {
+    size_t at = key * UINT64_C(0x9e3779b97f4a7c15) >> 32;
+    for (;; at++) {
+        region *slot = &seen->regions[at & (seen->capacity - 1)];
+        if (slot->key == key || !slot->key)
+            return slot;
+    }
+}
+
+static void grow(footprint *seen) {
+    region *old = seen->regions;
+    size_t old_capacity = seen->capacity;
+    seen->capacity = max64(old_capacity * 2, 16);
+    seen->regions = wl_alloc(seen->capacity, sizeof(region));
+    for (size_t i = 0; i < old_capacity; i++)
+        if (old[i].key)
+            *slot_for(seen, old[i].key) = old[i];
+    free(old);
+}
+
+unsigned footprint_add(footprint *seen, uint64_t first_sector, unsigned sectors) {
+    if (seen->count * 2 >= seen->capacity)
+        grow(seen);
+    uint64_t key = first_sector / REGION_SECTORS + 1;
+    region *slot = slot_for(seen, key);
+    if (!slot->key) {
+        *slot = (region){key, pool_take(&seen->bitmaps, sizeof(bitmap)), 0};
+        memset((bitmap *)seen->bitmaps.records + slot->bitmap, 0, sizeof(bitmap));
+        seen->count++;
+    }
+    if (slot->seen == REGION_SECTORS)
+        return 0;
+    bitmap *bits = (bitmap *)seen->bitmaps.records + slot->bitmap;
+    uint64_t *word = &bits->words[first_sector % REGION_SECTORS / 64];
+    unsigned added = count_bits(sectors & ~(uint32_t)(*word >> first_sector % 64));
+    *word |= (uint64_t)sectors << first_sector % 64;
+    slot->seen += added;
+    if (slot->seen == REGION_SECTORS)
+        pool_give(&seen->bitmaps, slot->bitmap);
+    return added;
+}
+
+void footprint_free(footprint *seen) {
+    free(seen->regions);
+    pool_free(&seen->bitmaps);
+}

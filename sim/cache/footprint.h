@@ -1,0 +1,17 @@
+// The set of sectors seen so far, which tells cold misses from the rest. A region keeps a bit for
+// each sector only until all are seen, so streaming through memory costs next to nothing.
+#pragma once
+
+#include "sim/base/pool.h"
+
+// Starts zeroed.
+typedef struct {
+    struct footprint_region *regions;
+    size_t capacity, count;
+    pool bitmaps;
+} footprint;
+
+// Adds `sectors`, a mask counted from `first_sector` that stays within an aligned 64. Returns how
+// many were new.
+unsigned footprint_add(footprint *seen, uint64_t first_sector, unsigned sectors);
+void footprint_free(footprint *seen);

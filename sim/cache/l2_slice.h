@@ -1,0 +1,36 @@
+// One slice of the L2, in the L2's clock domain.
+//
+// Models: requests served in order, so that one that lacks an MSHR, a line, a bank or room holds up
+// the rest; the fill port; atomics; one acknowledgement for each write, sent once the slice has it.
+// Leaves out: traffic between L2 partitions, compression and set-aside regions.
+#pragma once
+
+#include "sim/cache/banks.h"
+#include "sim/cache/cache.h"
+#include "sim/cache/footprint.h"
+#include "sim/dram/address_map.h"
+#include "sim/network/link.h"
+
+typedef struct {
+    link_queue *requests, *replies, *to_dram, *from_dram;
+} slice_links;
+
+typedef struct {
+    slice_links links;
+    const gpu_config *config;
+    const address_map *map;
+    uint64_t period, now;
+    uint64_t fill_free_at;
+    uint64_t refused_at; // when the cache first turned the head request away, or NEVER
+    uint64_t reply_flits[TRAFFIC_TYPE_COUNT];
+    cache_banks banks;
+    cache store;
+    footprint seen;
+} l2_slice;
+
+void l2_slice_init(l2_slice *slice, const gpu_config *config, const address_map *map, size_t index,
+                   slice_links links);
+void l2_slice_free(l2_slice *slice);
+// Does the work of the clock edge at tick `now`, and returns the next tick that may have any.
+uint64_t l2_slice_step(l2_slice *slice, uint64_t now);
+void l2_slice_warm(l2_slice *slice, const message *data);

@@ -1,0 +1,77 @@
+#include "sim/cache/tags.h"
+
+#include <stdlib.h>
+
+#include "sim/base/bits.h"
+#include "traces/lib/alloc.h"
+
+void tags_init(tag_array *tags, const cache_config *config, uint64_t line_count) {
+    uint64_t sets = config->ways == CONFIG_AUTO ? config->sets : line_count / config->ways;
+    sets = max64(min64(sets, line_count), 1);
+    *tags = (tag_array){
+        .policy = replacement_policies[config->replacement],
+        .indexing = index_policies[config->index],
+        .line_count = (uint32_t)line_count,
+        .sets = (uint32_t)sets,
+        .ways = (uint32_t)(line_count / sets),
+        .wider_sets = (uint32_t)(line_count % sets),
+        .stride = (uint32_t)divide_up(line_count, sets),
+    };
+    size_t slots = sets * tags->stride;
+    tags->policy_stride =
+        round_up(tags->policy->set_bytes + tags->policy->way_bytes * tags->stride, 8);
+    tags->prints = wl_alloc(slots, sizeof *tags->prints);
+    tags->pinned = wl_alloc(slots, sizeof *tags->pinned);
+    tags->used = wl_alloc(sets, sizeof *tags->used);
+    // Not zeroed, so that a short run never touches most of a large cache's pages.
+    tags->lines = wl_resize(NULL, slots, sizeof *tags->lines);
+    tags->policy_state = wl_resize(NULL, sets, tags->policy_stride);
+}
+
+void tags_free(tag_array *tags) {
+    free(tags->prints);
+    free(tags->lines);
+    free(tags->pinned);
+    free(tags->used);
+    free(tags->policy_state);
+}
+
+void tags_clear(tag_array *tags) {
+    if (!tags->touched)
+        return;
+    memset(tags->prints, 0, (size_t)tags->sets * tags->stride);
+    memset(tags->used, 0, tags->sets * sizeof *tags->used);
+    tags->touched = false;
+}
+
+static unsigned ways_of(const tag_array *tags, uint32_t set) {
+    return tags->ways + (set < tags->wider_sets);
+}
+
+uint32_t tags_choose(const tag_array *tags, uint32_t set) {
+    uint32_t first = set * tags->stride, used = tags->used[set];
+    if (used < ways_of(tags, set)) {
+        if (!tags_occupied(tags, first + used))
+            return first + used;
+        const uint8_t *hole = memchr(tags->prints + first, 0, used);
+        return (uint32_t)(hole - tags->prints);
+    }
+    unsigned way = tags->policy->victim(tags_policy_state(tags, set), tags->pinned + first);
+    return way == NO_WAY ? NO_LINE : first + way;
+}
+
+void tags_insert(tag_array *tags, uint32_t set, uint32_t line, uint64_t tag) {
+    void *state = tags_policy_state(tags, set);
+    if (tags->used[set]++ == 0)
+        tags->policy->reset(state, ways_of(tags, set));
+    tags->policy->insert(state, line - set * tags->stride);
+    tags->prints[line] = tag_print(tag);
+    tags->lines[line] = (cache_line){.tag = tag};
+    tags->touched = true;
+}
+
+void tags_remove(tag_array *tags, uint32_t set, uint32_t line) {
+    tags->policy->remove(tags_policy_state(tags, set), line - set * tags->stride);
+    tags->prints[line] = 0;
+    tags->used[set]--;
+}

@@ -1,0 +1,87 @@
+// warpline config show | check | list | keys | counters
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "sim/cli/arguments.h"
+#include "sim/cli/commands.h"
+#include "sim/cli/config_options.h"
+#include "sim/config/value.h"
+#include "sim/stats/counters.h"
+#include "traces/lib/alloc.h"
+
+static void show(const gpu_config *config) {
+    cJSON *json = config_to_json(config);
+    char *text = cJSON_Print(json);
+    puts(text);
+    free(text);
+    cJSON_Delete(json);
+}
+
+static void check(const gpu_config *config) {
+    printf("%s: valid\n", config->name);
+}
+
+static void list(const gpu_config *unused) {
+    (void)unused;
+    for (const preset *known = presets; known->name; known++) {
+        gpu_config config;
+        wl_error error = {0};
+        config_load(&config, known->name, &error);
+        char *l2 = size_text(config.l2.size);
+        printf("%-8s %3" PRIu64 " SMs at %4g MHz, L2 %5s, %2" PRIu64 " DRAM channels\n",
+               known->name, config.sm.count, config.sm.mhz, l2, config.dram.channels);
+        free(l2);
+        wl_error_clear(&error);
+    }
+}
+
+// These two print Markdown, which is also how the reference pages in docs/ are made.
+static void keys(const gpu_config *config) {
+    printf("| Key | In %s | Takes | Meaning |\n|---|---|---|---|\n", config->name);
+    for (const parameter *row = parameters; row < parameters + parameter_count; row++) {
+        char *value = value_text(row, parameter_field(row, config)), *range = value_range(row);
+        printf("| `%s` | %s | %s | %s |\n", row->key, value, range, row->help);
+        free(value);
+        free(range);
+    }
+}
+
+static void counters(const gpu_config *unused) {
+    (void)unused;
+    puts("| Counter | Unit | Meaning |\n|---|---|---|");
+    for (const counter_row *row = counter_rows; row < counter_rows + COUNTER_COUNT; row++)
+        printf("| `%s.%s` | %s | %s |\n", row->group, row->name, row->unit, row->meaning);
+}
+
+bool command_config(int argc, char **argv, wl_error *error) {
+    static const struct {
+        const char *name;
+        void (*print)(const gpu_config *config);
+    } actions[] = {
+        {"show", show}, {"check", check}, {"list", list}, {"keys", keys}, {"counters", counters}};
+    static const struct option options[] = {
+        {"config", required_argument, NULL, 'c'}, {"set", required_argument, NULL, 's'}, {0}};
+    config_options layers = {0};
+    const char *action = NULL;
+    // The leading '-' returns operands in their place, as option 1.
+    for (int option; (option = next_option(argc, argv, "-:c:", options, error)) != -1;) {
+        if (option == 's')
+            config_options_add_assignment(&layers, optarg);
+        else if (option == 1 && !action)
+            action = optarg;
+        else
+            config_options_add_source(&layers, optarg);
+    }
+    size_t chosen = 0;
+    while (chosen < WL_COUNT_OF(actions) && (!action || strcmp(action, actions[chosen].name) != 0))
+        chosen++;
+    gpu_config config;
+    if (chosen == WL_COUNT_OF(actions))
+        wl_fail(error, WL_BAD_USAGE, "config takes show, check, list, keys or counters");
+    else if (config_options_resolve(&layers, preset_for_sm_version(0), &config, error))
+        actions[chosen].print(&config);
+    config_options_free(&layers);
+    return error->status == WL_OK;
+}

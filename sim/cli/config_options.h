@@ -1,0 +1,18 @@
+// The -c and --set options, which `run` and `config` share.
+#pragma once
+
+#include "sim/config/load.h"
+
+// Starts zeroed.
+typedef struct {
+    const char **sources, **assignments;
+    size_t source_count, assignment_count;
+} config_options;
+
+void config_options_add_source(config_options *options, const char *source);
+void config_options_add_assignment(config_options *options, const char *assignment);
+bool config_options_name_a_preset(const config_options *options);
+// Applies the sources over `base`, a preset, then the assignments, and checks the result.
+bool config_options_resolve(const config_options *options, const char *base, gpu_config *config,
+                            wl_error *error);
+void config_options_free(config_options *options);

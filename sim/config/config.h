@@ -1,0 +1,135 @@
+// A GPU's description. sim/config/parameters.c gives each field's key, unit, range and meaning.
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "traces/lib/opcode.h"
+
+#define CONFIG_AUTO UINT64_MAX
+
+enum {
+    MAX_SMS = 1024,
+    MAX_SLICES = 1024,
+    MAX_WARPS = 64, // for each SM: its warps are the bits of one word
+    MAX_SUBCORES = 8,
+    MAX_CACHE_BANKS = 8,
+    MAX_DRAM_BANKS = 64,
+    MAX_LIST = 16,
+    MAX_TEXT = 64,
+    MAX_OPCODE_MAPPINGS = 128,
+};
+
+// A sub-core's issue ports. Several kinds of unit may share one.
+typedef enum {
+    PIPE_INT,
+    PIPE_FP32,
+    PIPE_FP64,
+    PIPE_SFU,
+    PIPE_TENSOR,
+    PIPE_BRANCH,
+    PIPE_UNIFORM,
+    PIPE_TEXTURE,
+    PIPE_MEMORY,
+    PIPE_COUNT,
+    PIPE_NONE = PIPE_COUNT,
+} pipe_kind;
+
+typedef enum { WRITE_BACK, WRITE_THROUGH, WRITE_EVICT, WRITE_BACK_LOCAL } write_policy;
+typedef enum { WRITE_NO_ALLOCATE, WRITE_FETCH, WRITE_LAZY_FETCH } write_allocation;
+typedef enum { ALLOCATE_ON_MISS, ALLOCATE_ON_FILL } read_allocation;
+
+// Every whole number and choice is a uint64_t, so that one table can describe them all.
+typedef struct {
+    uint64_t size, line, sector, ways, sets, latency;
+    uint64_t mshrs, mshr_merges, banks, ports, fill_width;
+    uint64_t replacement, index, write_policy, write_allocate, allocate;
+    bool perfect;
+} cache_config;
+
+typedef struct {
+    uint64_t pipe, latency, interval;
+    double energy;
+} unit_config;
+
+typedef struct {
+    uint64_t count;
+    uint64_t values[MAX_LIST];
+} size_list;
+
+typedef struct {
+    uint64_t count, subcores, scheduler, active_warps, issue_width, operand_latency;
+    uint64_t max_threads, max_blocks, registers, register_granule, register_banks, register_ports;
+    double mhz;
+} sm_config;
+
+typedef struct {
+    uint64_t size, banks, latency, unified_size;
+    size_list carve_outs;
+} shared_config;
+
+typedef struct {
+    uint64_t latency, flit, header, input_buffer, output_buffer;
+    double mhz;
+} network_config;
+
+typedef struct {
+    uint64_t channels, slices, interleave, slice_interleave, channel_hash;
+    uint64_t latency, queue, slice_queue, scheduler;
+    uint64_t bus_width, burst_length, data_rate, bank_groups;
+    uint64_t ccd, ccd_long, rrd, rcd, rcd_write, ras, rp, rc, cl, wl, cdlr, wr, rtp;
+    char mapping[MAX_TEXT];
+    bool dual_bus;
+    double mhz;
+} dram_config;
+
+typedef struct {
+    double constant, sm_static, sm_active, cache_leakage, channel_static;
+    double issue, register_lane, cache_sector, cache_tag, cache_way, flit_byte;
+    double dram_byte, dram_activate, chip_scale;
+} power_config;
+
+typedef struct {
+    char opcode[MAX_TEXT];
+    wlt_unit unit;
+} opcode_mapping;
+
+typedef struct {
+    char name[MAX_TEXT];
+    sm_config sm;
+    unit_config units[WLT_UNIT_COUNT];
+    struct {
+        uint64_t latency, block_latency, concurrent_kernels;
+    } launch;
+    struct {
+        uint64_t queue, writeback_latency;
+    } lsu;
+    shared_config shared;
+    cache_config l1, l2, instruction_cache, constant_cache, texture_cache;
+    bool l1_bypass_global, l2_warmed_by_copies;
+    uint64_t l2_atomic_cycles;
+    double l2_mhz;
+    network_config network;
+    dram_config dram;
+    power_config power;
+    struct {
+        uint64_t interval, max_samples;
+    } stats;
+    opcode_mapping opcodes[MAX_OPCODE_MAPPINGS];
+    size_t opcode_count;
+} gpu_config;
+
+static inline uint64_t config_slices(const gpu_config *config) {
+    return config->dram.channels * config->dram.slices;
+}
+
+// The SM cycles that any message or credit needs to reach a part that is simulated before its
+// sender. Each part can run this far without hearing from the others.
+static inline uint64_t config_look_ahead(const gpu_config *config) {
+    return config->network.latency < config->dram.latency ? config->network.latency
+                                                          : config->dram.latency;
+}
+
+// The name of a unit in configs, or NULL past the last.
+const char *unit_name(size_t unit);

@@ -1,0 +1,202 @@
+#include "sim/config/parameters.h"
+
+#include <strings.h>
+
+#include "sim/cache/index/index.h"
+#include "sim/cache/replacement/replacement.h"
+#include "sim/core/scheduler/scheduler.h"
+#include "sim/dram/scheduler/scheduler.h"
+#include "traces/lib/alloc.h"
+
+#define NAMES(function, ...)                                                                       \
+    const char *function(size_t index) {                                                           \
+        static const char *const names[] = {__VA_ARGS__};                                          \
+        return index < WL_COUNT_OF(names) ? names[index] : NULL;                                   \
+    }
+
+// clang-format off
+NAMES(unit_name, "int", "fp32", "fp16", "fp64", "sfu", "convert", "shuffle", "special", "tensor", "branch", "uniform", "constant", "texture", "memory")
+static NAMES(pipe_name, "int", "fp32", "fp64", "sfu", "tensor", "branch", "uniform", "texture", "memory", "none")
+static NAMES(write_policy_name, "write-back", "write-through", "write-evict", "write-back-local")
+static NAMES(write_allocation_name, "none", "fetch-on-write", "lazy-fetch")
+static NAMES(read_allocation_name, "on-miss", "on-fill")
+
+#define KIB 1024.0
+#define MIB (1024 * KIB)
+
+// Fields are pasted into offsetof, where they cannot have parentheses.
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define ROW(key, field, initial, help, ...) {key, offsetof(gpu_config, field), initial, help, __VA_ARGS__}
+#define COUNT(unit, least, most) VALUE_COUNT, 0, unit, least, most, NULL
+#define TWOS(kind, unit, least, most) kind, POWER_OF_TWO, unit, least, most, NULL
+#define CYCLES(least) COUNT("cycles", least, 65535)
+#define CAPACITY(rules, most) VALUE_CAPACITY, rules, "bytes", 0, most, NULL
+#define REAL(unit) VALUE_REAL, 0, unit, 0, 1e6, NULL
+#define CLOCK VALUE_REAL, 0, "MHz", 10, 50000, NULL
+#define FLAG VALUE_FLAG, 0, "", 0, 0, NULL
+#define CHOICE(names) VALUE_CHOICE, 0, "", 0, 0, names
+#define TEXT VALUE_TEXT, 0, "", 0, 0, NULL
+
+#define UNIT(name, id, pipe_, latency_, interval_, energy_) \
+    ROW("units." name ".pipe", units[id].pipe, pipe_, "The sub-core's issue port that it uses; none if the GPU lacks the unit", CHOICE(pipe_name)), \
+    ROW("units." name ".latency", units[id].latency, latency_, "Execution time, after sm.operand_latency. For branch: until the warp's next issue. For memory: until the load/store unit has the addresses", CYCLES(1)), \
+    ROW("units." name ".interval", units[id].interval, interval_, "Time for which a warp instruction holds the pipe", CYCLES(1)), \
+    ROW("units." name ".energy", units[id].energy, energy_, "Energy for each active lane", REAL("pJ"))
+
+#define ANY_CACHE(c, line_, latency_, mshrs_, perfect_) \
+    ROW(#c ".line", c.line, line_, "Line size", TWOS(VALUE_BYTES, "bytes", 32, 256)), \
+    ROW(#c ".latency", c.latency, latency_, "Time to look a line up, in the cache's own clock. A hit in the instruction cache, or on a constant operand, hides it", CYCLES(0)), \
+    ROW(#c ".mshrs", c.mshrs, mshrs_, "Lines that can be in fetch at once, for each SM or slice", COUNT("lines", 1, 65534)), \
+    ROW(#c ".perfect", c.perfect, perfect_, "Every request hits, and nothing goes further", FLAG)
+
+#define DATA_CACHE(c, sets_, merges_, banks_, index_, policy_) \
+    ROW(#c ".sector", c.sector, "32", "The least that a miss fetches", TWOS(VALUE_BYTES, "bytes", 32, 256)), \
+    ROW(#c ".ways", c.ways, "auto", "Associativity. Setting it makes sets auto", VALUE_COUNT, MAY_BE_AUTO, "ways", 1, 32768, NULL), \
+    ROW(#c ".sets", c.sets, sets_, "Sets for each SM or slice; the ways then follow the size. Setting it makes ways auto", VALUE_COUNT, MAY_BE_AUTO, "sets", 1, 1 << 24, NULL), \
+    ROW(#c ".index", c.index, index_, "How an address picks its set", CHOICE(index_policy_name)), \
+    ROW(#c ".replacement", c.replacement, "lru", "Which line a full set gives up", CHOICE(replacement_policy_name)), \
+    ROW(#c ".write_policy", c.write_policy, policy_, "write-evict passes a write on and drops its sectors; write-back-local does that but keeps local data dirty", CHOICE(write_policy_name)), \
+    ROW(#c ".write_allocate", c.write_allocate, "lazy-fetch", "On a write miss: take no line, fetch the rest of a partly written sector at once, or fetch it when it is read", CHOICE(write_allocation_name)), \
+    ROW(#c ".allocate", c.allocate, "on-miss", "When a read miss takes its line", CHOICE(read_allocation_name)), \
+    ROW(#c ".mshr_merges", c.mshr_merges, merges_, "Requests that can wait for one sector", COUNT("requests", 1, 4096)), \
+    ROW(#c ".banks", c.banks, banks_, "Data banks, each moving 32 bytes a cycle", TWOS(VALUE_COUNT, "banks", 1, MAX_CACHE_BANKS)), \
+    ROW(#c ".ports", c.ports, banks_, "Lines looked up each cycle", COUNT("lines", 1, 32)), \
+    ROW(#c ".fill_width", c.fill_width, "32", "Data taken from the next level each cycle", VALUE_BYTES, 0, "bytes", 1, 256, NULL)
+
+#define SMALL_CACHE(c, size_, ways_) \
+    ROW(#c ".size", c.size, size_, "Capacity for each SM; 0 turns it off", CAPACITY(0, 16 * MIB)), \
+    ROW(#c ".ways", c.ways, ways_, "Associativity", COUNT("ways", 1, 32768))
+
+#define TIMING(name, initial, help) ROW("dram.timing." #name, dram.name, initial, help, COUNT("DRAM cycles", 0, 65535))
+#define POWER(name, initial, unit, help) ROW("power." #name, power.name, initial, help, REAL(unit))
+// NOLINTEND(bugprone-macro-parentheses)
+
+const parameter parameters[] = {
+    ROW("name", name, "custom", "What results call this GPU", TEXT),
+
+    ROW("launch.latency", launch.latency, "5000", "From a kernel's turn in its stream to its first block", COUNT("cycles", 0, 1e12)),
+    ROW("launch.block_latency", launch.block_latency, "2", "From a block's arrival at an SM to its first issue", CYCLES(0)),
+    ROW("launch.concurrent_kernels", launch.concurrent_kernels, "128", "Kernels of different streams that can run at once", COUNT("kernels", 1, 1024)),
+
+    ROW("sm.count", sm.count, "80", "Streaming multiprocessors", COUNT("SMs", 1, MAX_SMS)),
+    ROW("sm.clock", sm.mhz, "1132", "The clock that cycles are counted in", CLOCK),
+    ROW("sm.subcores", sm.subcores, "4", "Schedulers, each with its own units and registers", COUNT("sub-cores", 1, MAX_SUBCORES)),
+    ROW("sm.scheduler", sm.scheduler, "lrr", "Loose round-robin, greedy-then-oldest, greedy-then-youngest or two-level", CHOICE(warp_scheduler_name)),
+    ROW("sm.active_warps", sm.active_warps, "4", "The two-level scheduler's active set", COUNT("warps", 1, MAX_WARPS)),
+    ROW("sm.issue_width", sm.issue_width, "1", "Instructions that a scheduler can issue from one warp in a cycle", COUNT("instructions", 1, 2)),
+    ROW("sm.operand_latency", sm.operand_latency, "5", "Reading operands and writing back: added to each unit's latency", CYCLES(0)),
+    ROW("sm.max_threads", sm.max_threads, "2048", "Resident threads", COUNT("threads", 32, 32 * MAX_WARPS)),
+    ROW("sm.max_blocks", sm.max_blocks, "32", "Resident blocks", COUNT("blocks", 1, 64)),
+    ROW("sm.registers", sm.registers, "65536", "32-bit registers", COUNT("registers", 32, 1 << 24)),
+    ROW("sm.register_granule", sm.register_granule, "4", "A thread's registers are rounded up to a multiple of this", COUNT("registers", 1, 256)),
+    ROW("sm.register_banks", sm.register_banks, "4", "Banks for each sub-core; a register's bank is its number modulo this", COUNT("banks", 1, 64)),
+    ROW("sm.register_ports", sm.register_ports, "2", "Operands that a bank delivers in a cycle", COUNT("operands", 1, 32)),
+
+    UNIT("int", WLT_UNIT_INT, "int", "2", "2", "1.5"),
+    UNIT("fp32", WLT_UNIT_FP32, "fp32", "2", "2", "3.5"),
+    UNIT("fp16", WLT_UNIT_FP16, "fp32", "2", "1", "2.5"),
+    UNIT("fp64", WLT_UNIT_FP64, "fp64", "8", "4", "12"),
+    UNIT("sfu", WLT_UNIT_SFU, "sfu", "20", "8", "10"),
+    UNIT("convert", WLT_UNIT_CONVERT, "int", "2", "2", "3"),
+    UNIT("shuffle", WLT_UNIT_SHUFFLE, "int", "2", "2", "3"),
+    UNIT("special", WLT_UNIT_SPECIAL, "int", "2", "2", "1"),
+    UNIT("tensor", WLT_UNIT_TENSOR, "tensor", "2", "2", "6"),
+    UNIT("branch", WLT_UNIT_BRANCH, "branch", "1", "4", "0.5"),
+    UNIT("uniform", WLT_UNIT_UNIFORM, "none", "4", "1", "0.1"),
+    UNIT("constant", WLT_UNIT_CONSTANT, "int", "2", "2", "1"),
+    UNIT("texture", WLT_UNIT_TEXTURE, "texture", "200", "4", "15"),
+    UNIT("memory", WLT_UNIT_MEMORY, "memory", "1", "1", "2"),
+
+    ROW("lsu.queue", lsu.queue, "4", "Memory instructions that each sub-core can have waiting", COUNT("instructions", 1, 1024)),
+    ROW("lsu.writeback_latency", lsu.writeback_latency, "1", "From a load's last data to the issue of an instruction that uses it", CYCLES(1)),
+
+    ROW("shared.size", shared.size, "96KiB", "The most shared memory that an SM's blocks can have", CAPACITY(0, 16 * MIB)),
+    ROW("shared.banks", shared.banks, "32", "Banks, each a word wide", TWOS(VALUE_COUNT, "banks", 1, 64)),
+    ROW("shared.latency", shared.latency, "20", "Time of an access with no conflict", CYCLES(0)),
+    ROW("shared.unified_size", shared.unified_size, "128KiB", "Storage that shared memory and the L1 divide, while l1.size is auto", CAPACITY(0, 16 * MIB)),
+    ROW("shared.carve_outs", shared.carve_outs, "0,8KiB,16KiB,32KiB,64KiB,96KiB", "The shares of it that shared memory can take, in rising order", VALUE_CAPACITIES, 0, "bytes", 0, 16 * MIB, NULL),
+
+    ROW("l1.size", l1.size, "auto", "Capacity for each SM; auto is what a kernel's carve-out leaves, and 0 turns it off", CAPACITY(MAY_BE_AUTO, 16 * MIB)),
+    ANY_CACHE(l1, "128", "20", "512", "false"),
+    DATA_CACHE(l1, "4", "8", "4", "linear", "write-through"),
+    ROW("l1.bypass_global", l1_bypass_global, "false", "Global loads and stores skip the L1", FLAG),
+
+    SMALL_CACHE(instruction_cache, "128KiB", "16"),
+    ANY_CACHE(instruction_cache, "128", "0", "2", "true"),
+    SMALL_CACHE(constant_cache, "64KiB", "8"),
+    ANY_CACHE(constant_cache, "64", "1", "2", "true"),
+    SMALL_CACHE(texture_cache, "128KiB", "256"),
+    ANY_CACHE(texture_cache, "128", "20", "512", "false"),
+
+    ROW("network.clock", network.mhz, "1132", "Each port moves one flit a cycle", CLOCK),
+    ROW("network.latency", network.latency, "82", "Time on the wires between a crossbar and its far end, each way", COUNT("SM cycles", 1, 1e6)),
+    ROW("network.flit", network.flit, "40", "Flit size", VALUE_BYTES, 0, "bytes", 1, 256, NULL),
+    ROW("network.header", network.header, "8", "Control bytes in each packet", VALUE_BYTES, 0, "bytes", 1, 64, NULL),
+    ROW("network.input_buffer", network.input_buffer, "512", "Buffer at each crossbar input. A credit takes one look-ahead to return", COUNT("flits", 1, 1e6)),
+    ROW("network.output_buffer", network.output_buffer, "512", "Buffer at each crossbar output, flits on the wires included", COUNT("flits", 1, 1e6)),
+
+    ROW("l2.size", l2.size, "6MiB", "Capacity of the whole L2; 0 turns it off", CAPACITY(0, 4096 * MIB)),
+    ROW("l2.clock", l2_mhz, "1132", "The slices' clock", CLOCK),
+    ANY_CACHE(l2, "128", "2", "192", "false"),
+    DATA_CACHE(l2, "32", "4", "1", "hashed", "write-back"),
+    ROW("l2.atomic_cycles", l2_atomic_cycles, "1", "Time for which an atomic holds a bank, for each sector", CYCLES(1)),
+    ROW("l2.warmed_by_copies", l2_warmed_by_copies, "true", "Copies to the device leave their data in the L2", FLAG),
+
+    ROW("dram.channels", dram.channels, "32", "Channels", COUNT("channels", 1, MAX_SLICES)),
+    ROW("dram.slices", dram.slices, "2", "L2 slices for each channel", COUNT("slices", 1, 16)),
+    ROW("dram.clock", dram.mhz, "850", "The command clock", CLOCK),
+    ROW("dram.latency", dram.latency, "100", "Time in the controller and on the way back to the L2", COUNT("SM cycles", 1, 1e9)),
+    ROW("dram.interleave", dram.interleave, "256", "Neighbouring bytes that go to one channel", TWOS(VALUE_BYTES, "bytes", 256, MIB)),
+    ROW("dram.channel_hash", dram.channel_hash, "hashed", "How an address picks its channel", CHOICE(index_policy_name)),
+    ROW("dram.slice_interleave", dram.slice_interleave, "256", "Neighbouring bytes of a channel that go to one slice; at least l2.line is used", TWOS(VALUE_BYTES, "bytes", 32, MIB)),
+    ROW("dram.mapping", dram.mapping, "BBBCCCBCCCCCCCC", "The low bits of an address within its channel, highest first: B picks the bank and C the column. Higher bits pick the row", TEXT),
+    ROW("dram.bank_groups", dram.bank_groups, "4", "A bank's group is its number modulo this", TWOS(VALUE_COUNT, "groups", 1, MAX_DRAM_BANKS)),
+    ROW("dram.scheduler", dram.scheduler, "fr-fcfs", "Which of a bank's requests goes next", CHOICE(dram_scheduler_name)),
+    ROW("dram.queue", dram.queue, "64", "What the scheduler chooses from", COUNT("sectors", 1, 4096)),
+    ROW("dram.slice_queue", dram.slice_queue, "160", "Buffer from each slice to its channel. A credit takes one look-ahead to return", COUNT("sectors", 1, 1e6)),
+    ROW("dram.bus_width", dram.bus_width, "16", "Data bus of a channel", TWOS(VALUE_BYTES, "bytes", 1, 64)),
+    ROW("dram.burst_length", dram.burst_length, "2", "Transfers for each read or write command", TWOS(VALUE_COUNT, "transfers", 1, 64)),
+    ROW("dram.data_rate", dram.data_rate, "2", "Transfers in each cycle of the command clock", TWOS(VALUE_COUNT, "transfers", 1, 16)),
+    ROW("dram.dual_bus", dram.dual_bus, "true", "A row command and a column command can go in one cycle, as in HBM", FLAG),
+    TIMING(ccd, "1", "Column command to column command"),
+    TIMING(ccd_long, "2", "The same within a bank group"),
+    TIMING(rrd, "3", "Activate to activate in another bank"),
+    TIMING(rcd, "12", "Activate to read"),
+    TIMING(rcd_write, "9", "Activate to write"),
+    TIMING(ras, "28", "Activate to precharge"),
+    TIMING(rp, "12", "Precharge to activate"),
+    TIMING(rc, "40", "Activate to activate in one bank"),
+    TIMING(cl, "12", "Read to its data"),
+    TIMING(wl, "2", "Write to its data"),
+    TIMING(cdlr, "3", "End of write data to read"),
+    TIMING(wr, "10", "End of write data to precharge"),
+    TIMING(rtp, "3", "Read to precharge"),
+
+    POWER(constant, "32", "W", "Board, fans and regulators"),
+    POWER(sm_static, "0.2", "W", "Leakage of each SM, without its caches"),
+    POWER(cache_leakage, "0.15", "W/MiB", "Leakage of caches and shared memory"),
+    POWER(channel_static, "0.15", "W", "Standby and refresh of each DRAM channel"),
+    POWER(chip_scale, "1", "", "Multiplies every energy but the DRAM's, for another process or voltage"),
+    POWER(sm_active, "300", "pJ", "Clocking an SM for a cycle in which it holds a block"),
+    POWER(issue, "60", "pJ", "Fetching, decoding and scheduling a warp instruction"),
+    POWER(register_lane, "1.6", "pJ", "Reading or writing one lane's register"),
+    POWER(cache_sector, "40", "pJ", "Moving 32 bytes in or out of a 128 KiB array; scales with the root of the size"),
+    POWER(cache_tag, "8", "pJ", "A look-up in such an array; scales likewise"),
+    POWER(cache_way, "0.05", "pJ", "Added to a look-up for each way"),
+    POWER(flit_byte, "3", "pJ", "Each byte of a flit's width, across the network"),
+    POWER(dram_byte, "40", "pJ", "Each byte on the DRAM bus, controller included"),
+    POWER(dram_activate, "1800", "pJ", "Opening and closing a row"),
+
+    ROW("stats.interval", stats.interval, "500", "Sampling interval of the time series, and of minimum and maximum power", COUNT("cycles", 1, 1e12)),
+    ROW("stats.max_samples", stats.max_samples, "10000", "Past this many samples, the series doubles its interval", COUNT("samples", 1, 1e8)),
+};
+// clang-format on
+
+const size_t parameter_count = WL_COUNT_OF(parameters);
+
+const parameter *parameter_find(const char *key) {
+    for (size_t i = 0; i < parameter_count; i++)
+        if (strcasecmp(parameters[i].key, key) == 0)
+            return &parameters[i];
+    return NULL;
+}

@@ -1,0 +1,37 @@
+// Every parameter, declared once. Parsing, printing, checking and the reference come from the rows.
+#pragma once
+
+#include "sim/config/config.h"
+
+typedef enum {
+    VALUE_COUNT,
+    VALUE_BYTES,    // takes a unit
+    VALUE_CAPACITY, // likewise, and needs one below 1 KiB, where it was surely forgotten
+    VALUE_CAPACITIES,
+    VALUE_REAL,
+    VALUE_FLAG,
+    VALUE_CHOICE,
+    VALUE_TEXT,
+} value_kind;
+
+enum { POWER_OF_TWO = 1, MAY_BE_AUTO = 2 };
+
+typedef struct {
+    const char *key;
+    size_t offset; // in gpu_config
+    const char *initial, *help;
+    value_kind kind;
+    unsigned rules;
+    const char *unit;
+    double least, most;
+    const char *(*choice)(size_t index); // the names, and NULL past the last
+} parameter;
+
+extern const parameter parameters[];
+extern const size_t parameter_count;
+
+const parameter *parameter_find(const char *key);
+
+static inline void *parameter_field(const parameter *row, const gpu_config *config) {
+    return (char *)config + row->offset;
+}

@@ -1,0 +1,147 @@
+// The blocks resident on an SM: what they hold, and how they come and go.
+//
+// Models: limits on warps, registers, shared memory and blocks; blocks of different kernels side by
+// side; the L1 emptied and given its share of the unified storage when a kernel finds the SM idle.
+// Leaves out: fragmentation of registers and shared memory, and pre-emption.
+#include "sim/core/sm.h"
+
+static uint64_t free_slots(const sm *core) {
+    return low_bits(core->config->sm.max_threads / WLT_LANES) & ~core->occupied;
+}
+
+bool sm_has_room(const sm *core, const sm_kernel *kernel) {
+    const sm_config *limits = &core->config->sm;
+    return !core->resident_blocks ||
+           (core->resident_blocks != low_bits(limits->max_blocks) &&
+            (uint64_t)__builtin_popcountll(free_slots(core)) >= kernel->warps &&
+            core->registers_used + kernel->registers <= limits->registers &&
+            core->shared_used + kernel->shared_bytes <= core->carve_out);
+}
+
+void sm_count_activity(sm *core, uint64_t now) {
+    if (core->resident_blocks) {
+        tally *counts = core->blocks[lowest_bit(core->resident_blocks)].kernel->counts;
+        counts->count[COUNT_SM_ACTIVE_CYCLES] += now - core->active_since;
+    }
+    core->active_since = now;
+}
+
+static void prepare_for(sm *core, const sm_kernel *kernel) {
+    core->carve_out = kernel->carve_out;
+    core->l1_kernel = kernel->serial;
+    cache_reset(&core->caches[CLIENT_L1], kernel->l1_bytes / core->config->l1.line);
+    // Constants and textures may have been rewritten since the last launch; code has not.
+    for (int i = CLIENT_CONSTANT; i <= CLIENT_TEXTURE; i++)
+        cache_reset(&core->caches[i], core->caches[i].tags.line_count);
+}
+
+static void place_warp(sm *core, block *home, unsigned slot, wlt_warp *stream) {
+    sm_kernel *kernel = home->kernel;
+    subcore *scheduler = subcore_of(core, slot);
+    uint64_t others = core->running & scheduler->scheduler.members;
+    if (others)
+        charge_stall(scheduler, &core->warps[lowest_bit(others)], core->now);
+    scheduler->accounted = core->now;
+    core->running |= bit(slot);
+    core->arrivals[slot] = core->arrival_count++;
+
+    warp *fresh = &core->warps[slot];
+    *fresh = (warp){.scoreboard = core->scoreboards + slot * core->scoreboard_size,
+                    .counts = kernel->counts,
+                    .stream = stream,
+                    .home = home,
+                    .started = core->now,
+                    .dynamic_id = kernel->warps_seen[core->index]++,
+                    .copies = fresh->copies};
+    memset(fresh->scoreboard, 0, kernel->code->scoreboard_size * sizeof *fresh->scoreboard);
+    async_reset(fresh);
+}
+
+void sm_start_block(sm *core, sm_kernel *kernel, const uint32_t position[3], wlt_warp **streams,
+                    uint64_t now) {
+    core->now = now;
+    sm_count_activity(core, now);
+    if (!core->resident_blocks && core->l1_kernel != kernel->serial)
+        prepare_for(core, kernel);
+    unsigned index = lowest_bit(~core->resident_blocks);
+    core->resident_blocks |= bit(index);
+    core->registers_used += kernel->registers;
+    core->shared_used += kernel->shared_bytes;
+
+    block *home = &core->blocks[index];
+    home->kernel = kernel;
+    home->slots = home->barriers_in_use = 0;
+    memcpy(home->position, position, sizeof home->position);
+    for (uint64_t i = 0; i < kernel->warps; i++) {
+        unsigned slot = lowest_bit(free_slots(core));
+        core->occupied |= bit(slot);
+        home->slots |= bit(slot);
+        place_warp(core, home, slot, streams[i]);
+    }
+    home->live = home->slots;
+    // An SM takes one block a cycle.
+    uint64_t start = max64(now, core->next_start);
+    core->next_start = start + 1;
+    FOR_EACH_BIT (slot, home->slots)
+        warp_start(core, &core->warps[slot], start + core->config->launch.block_latency);
+}
+
+static void count_issues(issue_histograms *issues, const warp *done, unsigned slot) {
+    histogram_add(&issues->by_slot, slot, done->issued);
+    histogram_add(&issues->by_dynamic_warp, done->dynamic_id, done->issued);
+}
+
+void warp_retire(sm *core, warp *done) {
+    unsigned slot = slot_of(core, done);
+    subcore *scheduler = subcore_of(core, slot);
+    core->running &= ~bit(slot);
+    core->ending &= ~bit(slot);
+    if (!(core->running & scheduler->scheduler.members))
+        charge_stall(scheduler, done, core->now);
+    done->counts->count[COUNT_WARP_CYCLES] += core->now - done->started;
+    count_issues(&done->counts->issues, done, slot);
+    if (core->index == 0)
+        count_issues(&done->counts->first_sm_issues, done, slot);
+    wlt_warp_close(done->stream);
+    done->stream = NULL;
+    if (!(core->running & done->home->slots)) {
+        core->finished_blocks |= bit((uint64_t)(done->home - core->blocks));
+        done->counts->count[COUNT_CTAS_COMPLETED]++;
+    }
+}
+
+sm_kernel *sm_take_finished(sm *core, uint64_t now) {
+    if (!core->finished_blocks)
+        return NULL;
+    sm_count_activity(core, now);
+    unsigned index = lowest_bit(core->finished_blocks);
+    const block *done = &core->blocks[index];
+    core->finished_blocks &= ~bit(index);
+    core->resident_blocks &= ~bit(index);
+    core->occupied &= ~done->slots;
+    core->registers_used -= done->kernel->registers;
+    core->shared_used -= done->kernel->shared_bytes;
+    return done->kernel;
+}
+
+// Every other wait ends by itself, so a stuck warp is at a barrier.
+const sm_kernel *sm_describe_stuck(const sm *core, char **description) {
+    FOR_EACH_BIT (index, core->resident_blocks) {
+        const block *home = &core->blocks[index];
+        FOR_EACH_BIT (number, home->barriers_in_use) {
+            const barrier *gate = &home->barriers[number];
+            if (!gate->waiting)
+                continue;
+            unsigned slot = lowest_bit(gate->waiting);
+            *description = wl_format(
+                "warp %d of block (%u,%u,%u) waits at PC %04x for barrier %u, which %u of %u warps "
+                "have reached",
+                __builtin_popcountll(home->slots & low_bits(slot)), home->position[0],
+                home->position[1], home->position[2], core->warps[slot].barrier_pc,
+                (unsigned)number, gate->arrivals,
+                gate->expected ? gate->expected : (unsigned)__builtin_popcountll(home->live));
+            return home->kernel;
+        }
+    }
+    return NULL;
+}

@@ -1,0 +1,200 @@
+#include "sim/core/coalescer.h"
+
+enum {
+    WORD = 4,
+    WINDOW_BYTES = 1 << 24, // of the shared and the local window
+    MAX_LANE_WORDS = WLT_MAX_WIDTH / WORD + 1,
+    MAX_PIECES = WLT_LANES * MAX_LANE_WORDS,
+    MAX_SHARED_BANKS = 64,
+};
+
+// The lines that an instruction touches in one address space.
+typedef struct {
+    uint64_t lines[MAX_PIECES];
+    uint32_t bytes[MAX_PIECES][CHUNK_SECTORS]; // kept only for writes
+    uint8_t sectors[MAX_PIECES];
+    uint64_t hashes[4]; // a filter that spares most scattered lanes the search
+    unsigned count, line_bits;
+    traffic_type type;
+    bool writes;
+} line_set;
+
+static inline void start_set(line_set *set, uint64_t line, traffic_type type) {
+    memset(set->hashes, 0, sizeof set->hashes);
+    set->count = 0;
+    set->line_bits = lowest_bit(line);
+    set->type = type;
+    set->writes = is_write(type);
+}
+
+static inline unsigned index_of(line_set *set, uint64_t line) {
+    unsigned hash = (unsigned)(line * UINT64_C(0x9e3779b97f4a7c15) >> 56);
+    if (set->hashes[hash / 64] & bit(hash))
+        for (unsigned i = set->count; i-- > 0;)
+            if (set->lines[i] == line)
+                return i;
+    set->hashes[hash / 64] |= bit(hash);
+    set->lines[set->count] = line;
+    set->sectors[set->count] = 0;
+    if (set->writes)
+        memset(set->bytes[set->count], 0, sizeof set->bytes[0]);
+    return set->count++;
+}
+
+static inline void add_range(line_set *set, uint64_t address, uint64_t size) {
+    while (size) {
+        uint64_t room = bit(set->line_bits) - (address & low_bits(set->line_bits));
+        uint64_t taken = min64(size, room), start = address % CHUNK_BYTES, end = start + taken;
+        unsigned index = index_of(set, address >> set->line_bits);
+        uint64_t first = start / SECTOR_BYTES, last = (end - 1) / SECTOR_BYTES;
+        set->sectors[index] |= (uint8_t)(bit(last + 1) - bit(first));
+        for (uint64_t sector = first; set->writes && sector <= last; sector++) {
+            uint64_t base = sector * SECTOR_BYTES;
+            set->bytes[index][sector] |=
+                (uint32_t)(bit(min64(end - base, SECTOR_BYTES)) - bit(max64(start, base) - base));
+        }
+        address += taken;
+        size -= taken;
+    }
+}
+
+// A written line makes one request for each pattern of bytes among its sectors.
+static inline void emit(const line_set *set, ring *requests) {
+    for (unsigned i = 0; i < set->count; i++) {
+        for (unsigned left = set->sectors[i], alike; left; left &= ~alike) {
+            uint32_t bytes = set->writes ? set->bytes[i][lowest_bit(left)] : ALL_BYTES;
+            alike = left;
+            FOR_EACH_BIT (sector, set->writes ? left : 0)
+                alike &= ~((unsigned)(set->bytes[i][sector] != bytes) << sector);
+            *(line_request *)ring_append(requests, sizeof(line_request)) =
+                (line_request){set->lines[i] << set->line_bits >> CHUNK_BITS, bytes, (uint8_t)alike,
+                               (uint8_t)set->type};
+        }
+    }
+}
+
+// The bytes from `base` that the lanes cover with no gap, or 0 if they do not.
+static inline uint64_t dense_bytes(const wlt_access *access, unsigned lanes, unsigned width) {
+    if (!access->strided || (uint64_t)access->stride > width)
+        return 0;
+    return (lanes - 1) * (uint64_t)access->stride + width;
+}
+
+static void coalesce_flat(const coalescing_context *context, traffic_type type, uint64_t offset,
+                          unsigned width, unsigned lanes, const wlt_access *access,
+                          ring *requests) {
+    line_set set;
+    start_set(&set, context->line, type);
+    uint64_t dense = dense_bytes(access, lanes, width);
+    if (dense)
+        add_range(&set, offset + access->base, dense);
+    else
+        for (unsigned i = 0; i < lanes; i++)
+            add_range(&set, offset + wlt_access_address(access, i), width);
+    emit(&set, requests);
+}
+
+// Word n of every lane of a warp shares a 128-byte row, so that lanes in step coalesce.
+static void coalesce_local(const coalescing_context *context, const op *instruction, uint32_t mask,
+                           const wlt_access *access, ring *requests) {
+    line_set set;
+    start_set(&set, context->line,
+              instruction->action == WLT_ACTION_STORE ? LOCAL_ACC_W : LOCAL_ACC_R);
+    unsigned nth = 0;
+    FOR_EACH_BIT (lane, mask) {
+        uint64_t offset = wlt_access_address(access, nth++) % WINDOW_BYTES;
+        for (uint64_t end = offset + instruction->width, size; offset < end; offset += size) {
+            uint64_t row = offset / WORD * context->warp_count + context->warp;
+            size = min64(end - offset, WORD - offset % WORD);
+            add_range(&set, LOCAL_BASE + (row * WLT_LANES + lane) * WORD + offset % WORD, size);
+        }
+    }
+    emit(&set, requests);
+}
+
+// The most different words that any one bank must deliver.
+static unsigned shared_passes(uint64_t banks, unsigned width, unsigned lanes,
+                              const wlt_access *access) {
+    uint64_t dense = dense_bytes(access, lanes, width);
+    if (dense)
+        return (unsigned)quotient((access->base % WORD + dense + WORD - 1) / WORD + banks - 1,
+                                  banks);
+    // Each bank's words form a list through `earlier`, counted from 1.
+    uint32_t words[MAX_PIECES + 1];
+    uint16_t earlier[MAX_PIECES + 1], latest[MAX_SHARED_BANKS] = {0}, count = 0;
+    unsigned passes = 1;
+    for (unsigned i = 0; i < lanes; i++) {
+        uint32_t address = wlt_access_address(access, i) % WINDOW_BYTES;
+        for (uint32_t word = address / WORD; word <= (address + width - 1) / WORD; word++) {
+            uint16_t *bank = &latest[word & (banks - 1)], at = *bank;
+            unsigned depth = 1;
+            for (; at && words[at] != word; at = earlier[at])
+                depth++;
+            if (at)
+                continue;
+            words[++count] = word;
+            earlier[count] = *bank;
+            *bank = count;
+            passes = WL_MAX(passes, depth);
+        }
+    }
+    return passes;
+}
+
+static unsigned coalesce_in(wlt_space space, const coalescing_context *context,
+                            const op *instruction, uint32_t mask, const wlt_access *access,
+                            ring *requests) {
+    unsigned lanes = count_bits(mask), width = instruction->width;
+    if (space == WLT_SPACE_SHARED)
+        return shared_passes(context->shared_banks, width, lanes, access);
+    if (space == WLT_SPACE_LOCAL) {
+        coalesce_local(context, instruction, mask, access, requests);
+        return 0;
+    }
+    traffic_type type = instruction->action == WLT_ACTION_STORE    ? GLOBAL_ACC_W
+                        : instruction->action == WLT_ACTION_ATOMIC ? GLOBAL_ATOMIC
+                        : space == WLT_SPACE_CONSTANT              ? CONST_ACC_R
+                        : space == WLT_SPACE_TEXTURE               ? TEXTURE_ACC_R
+                                                                   : GLOBAL_ACC_R;
+    coalesce_flat(context, type, space == WLT_SPACE_CONSTANT ? CONSTANT_BASE : 0, width, lanes,
+                  access, requests);
+    return 0;
+}
+
+static wlt_space space_of(const coalescing_context *context, uint64_t address) {
+    if (context->shared_base && address - context->shared_base < WINDOW_BYTES)
+        return WLT_SPACE_SHARED;
+    if (context->local_base && address - context->local_base < WINDOW_BYTES)
+        return WLT_SPACE_LOCAL;
+    return WLT_SPACE_GLOBAL;
+}
+
+static unsigned coalesce_generic(const coalescing_context *context, const op *instruction,
+                                 uint32_t mask, const wlt_access *access, ring *requests) {
+    unsigned passes = 0;
+    for (wlt_space space = WLT_SPACE_GLOBAL; space <= WLT_SPACE_SHARED; space++) {
+        wlt_access part;
+        part.strided = false;
+        uint32_t lanes = 0;
+        unsigned nth = 0, kept = 0;
+        FOR_EACH_BIT (lane, mask) {
+            uint64_t address = wlt_access_address(access, nth++);
+            if (space_of(context, address) == space) {
+                part.addresses[kept++] = address;
+                lanes |= (uint32_t)bit(lane);
+            }
+        }
+        if (lanes == mask)
+            return coalesce_in(space, context, instruction, mask, access, requests);
+        if (lanes)
+            passes += coalesce_in(space, context, instruction, lanes, &part, requests);
+    }
+    return passes;
+}
+
+unsigned coalesce(const coalescing_context *context, const op *instruction, uint32_t mask,
+                  const wlt_access *access, ring *requests) {
+    return instruction->space == WLT_SPACE_GENERIC
+               ? coalesce_generic(context, instruction, mask, access, requests)
+               : coalesce_in(instruction->space, context, instruction, mask, access, requests);
+}

@@ -1,0 +1,248 @@
+// The sub-cores' issue stage and execution units.
+//
+// Models: a scoreboard; a scheduler for each sub-core; pipes with a latency and an issue interval;
+// register bank conflicts within an instruction; dual issue from one warp to two pipes.
+// Leaves out: operand collectors, result-bus conflicts, the reuse cache and control bits.
+//
+// Nothing is polled. When an instruction issues, its warp's next wait is worked out and the warp
+// goes on the timing wheel, or is parked if the wait has no known end.
+#include "sim/core/sm_state.h"
+
+static const op end_of_warp = {.kind = OP_END, .pipe = PIPE_NONE, .gated = true, .hold = 1};
+
+static inline void put_on_wheel(sm *core, uint64_t warps, uint64_t cycle) {
+    if (cycle - core->now >= WHEEL_SLOTS) {
+        cycle = core->now + WHEEL_SLOTS - 1;
+        core->distant |= warps;
+    }
+    core->wheel[cycle % WHEEL_SLOTS] |= warps;
+    core->wheel_busy |= bit(cycle);
+}
+
+static uint64_t memory_quiet(const warp *which) {
+    bool busy = which->accesses || which->unacknowledged;
+    return wait_until(busy ? OPEN_ENDED : which->memory_done, FOR_MEMORY);
+}
+
+static __attribute__((noinline)) uint64_t gate(sm *core, warp *which) {
+    const op *next = which->next;
+    if (next->kind == OP_END)
+        return memory_quiet(which);
+    uint64_t wait = fetch_operands(core, which) ? 0 : wait_until(OPEN_ENDED, FOR_FETCH);
+    const uint16_t *more = which->home->kernel->code->more + next->more;
+    for (unsigned i = 0; i < next->more_waits; i++)
+        wait = max64(wait, which->scoreboard[more[i]]);
+    if (!which->mask)
+        return wait;
+    if (next->kind == OP_FENCE)
+        return max64(wait, memory_quiet(which));
+    if (next->kind == OP_ASYNC_WAIT)
+        return max64(wait, async_wait(which, next->limit));
+    // A commit reuses the record of the oldest group.
+    if (next->kind == OP_ASYNC_COMMIT)
+        return max64(wait, async_wait(which, ASYNC_GROUPS - 2));
+    return wait;
+}
+
+// What the warp's next instruction waits for.
+static inline uint64_t operand_wait(sm *core, warp *which) {
+    const op *next = which->next;
+    const uint64_t *scoreboard = which->scoreboard;
+    uint64_t wait = max64(max64(scoreboard[next->waits[0]], scoreboard[next->waits[1]]),
+                          max64(scoreboard[next->waits[2]], scoreboard[next->waits[3]]));
+    if (next->gated | which->fetching | (next->fetch_line != which->fetched_line))
+        wait = max64(wait, gate(core, which));
+    return wait;
+}
+
+static inline void schedule(sm *core, warp *which, uint64_t self, uint64_t earliest,
+                            uint64_t operands) {
+    which->wait = max64(earliest, operands);
+    if (wait_end(which->wait) == OPEN_ENDED) {
+        which->earliest = earliest;
+        core->parked |= self;
+        core->awake &= ~self;
+        return;
+    }
+    core->wants[which->next->pipe] |= self;
+    put_on_wheel(core, self, wait_end(which->wait));
+}
+
+void warp_release(sm *core, warp *waiting, uint64_t wait) {
+    uint64_t self = bit(slot_of(core, waiting));
+    core->awake |= self & ~core->ending;
+    schedule(core, waiting, self, wait, operand_wait(core, waiting));
+}
+
+static void resume_answered(sm *core) {
+    uint64_t resumed = core->answered & core->parked;
+    core->parked &= ~resumed;
+    FOR_EACH_BIT (slot, resumed) {
+        warp *which = &core->warps[slot];
+        warp_release(core, which, max64(which->earliest, wait_until(core->now, which->wait % 4)));
+    }
+}
+
+static __attribute__((noinline)) void next_run(sm *core, warp *which) {
+    wlt_run run;
+    if (wlt_warp_next_run(which->stream, &run)) {
+        which->next = &which->home->kernel->code->ops[run.first];
+        which->left_in_run = run.count;
+        which->mask = run.mask;
+        which->lanes = count_bits(run.mask);
+        which->issued += run.count;
+        return;
+    }
+    which->next = &end_of_warp;
+    core->ending |= bit(slot_of(core, which));
+    core->awake &= ~core->ending;
+    barrier_leave(core, which);
+}
+
+void warp_start(sm *core, warp *fresh, uint64_t cycle) {
+    next_run(core, fresh);
+    warp_release(core, fresh, wait_until(cycle, FOR_FETCH));
+}
+
+inline void warp_set_results(const warp *writer, const op *instruction, uint64_t wait) {
+    writer->scoreboard[instruction->result] = wait;
+    for (unsigned i = 0; i < instruction->more_results; i++) {
+        const uint16_t *more = writer->home->kernel->code->more + instruction->more;
+        writer->scoreboard[more[instruction->more_waits + i]] = wait;
+    }
+}
+
+// The cycles before the warp was ready count under its wait's cause, and the rest as the
+// pipeline's.
+inline void charge_stall(subcore *scheduler, const warp *stalled, uint64_t now) {
+    uint64_t from = min64(scheduler->accounted, now);
+    uint64_t ready = min64(max64(wait_end(stalled->wait), from), now);
+    uint64_t *count = stalled->counts->count;
+    count[COUNT_STALL_DEPENDENCY + stalled->wait % 4] += ready - from;
+    count[COUNT_STALL_PIPELINE] += now - ready;
+    scheduler->accounted = max64(scheduler->accounted, now);
+}
+
+static void hold_operand_stage(sm *core, subcore *scheduler, const warp *which, unsigned cycles) {
+    uint64_t free_at = core->now + 1 + cycles;
+    for (int pipe = 0; pipe < PIPE_COUNT; pipe++)
+        scheduler->free_at[pipe] = max64(scheduler->free_at[pipe], free_at);
+    scheduler->memory_free_at = max64(scheduler->memory_free_at, free_at);
+    which->counts->count[COUNT_REGISTER_CONFLICTS] += cycles;
+}
+
+// Everything that an instruction does besides computing. Returns whether it goes to a barrier.
+static bool act(sm *core, subcore *scheduler, warp *which, const op *instruction) {
+    if (instruction->bank_conflicts)
+        hold_operand_stage(core, scheduler, which, instruction->bank_conflicts);
+    which->constant_fetched = false;
+    if (!which->mask)
+        return false;
+    wlt_access access;
+    if (instruction->has_addresses && !wlt_warp_next_access(which->stream, &access))
+        return false;
+    if (instruction->has_addresses && instruction->kind == OP_ACCESS)
+        lsu_accept(core, which, instruction, &access);
+    else if (instruction->kind == OP_UNADDRESSED)
+        which->counts->count[COUNT_UNADDRESSED]++;
+    else if (instruction->kind == OP_ASYNC_COMMIT)
+        async_commit(which);
+    return instruction->kind == OP_BARRIER_WAIT || instruction->kind == OP_BARRIER_ARRIVE;
+}
+
+// Issues the warp's next instruction and moves on. Returns whether it goes to a barrier.
+static inline bool execute(sm *core, subcore *scheduler, warp *which) {
+    const op *instruction = which->next;
+    uint64_t now = core->now, lanes = which->lanes;
+    tally *counts = which->counts;
+    counts->by_active_lanes[lanes]++;
+    counts->count[COUNT_UNIT_LANES + instruction->unit] += lanes;
+    counts->count[COUNT_REGISTER_LANES] += lanes * instruction->register_accesses;
+    scheduler->free_at[instruction->pipe] = now + instruction->interval;
+    warp_set_results(which, instruction, wait_until(now + instruction->latency, FOR_RESULT));
+    bool to_barrier = instruction->acts && act(core, scheduler, which, instruction);
+    which->next++;
+    if (--which->left_in_run == 0)
+        next_run(core, which);
+    return to_barrier;
+}
+
+static inline bool can_pair(const sm *core, const subcore *scheduler, const op *first,
+                            const op *second, uint64_t operands) {
+    return core->config->sm.issue_width > 1 && wait_end(operands) <= core->now &&
+           first->unit != WLT_UNIT_BRANCH && second->kind != OP_END &&
+           scheduler->free_at[second->pipe] <= core->now;
+}
+
+static inline void issue(sm *core, subcore *scheduler, unsigned slot) {
+    warp *which = &core->warps[slot];
+    uint64_t self = bit(slot), now = core->now;
+    core->ready &= ~self;
+    core->wants[which->next->pipe] &= ~self;
+    charge_stall(scheduler, which, now);
+    scheduler->accounted = now + 1;
+    scheduler->scheduler.last = slot;
+    for (bool paired = false;; paired = true) {
+        const op *instruction = which->next;
+        if (execute(core, scheduler, which)) {
+            barrier_arrive(core, which, instruction);
+            return;
+        }
+        uint64_t operands = operand_wait(core, which);
+        if (paired || !can_pair(core, scheduler, instruction, which->next, operands)) {
+            schedule(core, which, self, wait_until(now + instruction->hold, FOR_RESULT), operands);
+            return;
+        }
+        which->counts->count[COUNT_DUAL_ISSUES]++;
+    }
+}
+
+static __attribute__((noinline)) uint64_t wake_unusual(sm *core, uint64_t woken) {
+    uint64_t distant = woken & core->distant;
+    core->distant &= ~distant;
+    FOR_EACH_BIT (slot, distant)
+        put_on_wheel(core, bit(slot), wait_end(core->warps[slot].wait));
+    FOR_EACH_BIT (slot, woken & ~distant & core->ending)
+        warp_retire(core, &core->warps[slot]);
+    return woken & ~distant & core->awake;
+}
+
+static inline void wake(sm *core) {
+    if (core->answered & core->parked)
+        resume_answered(core);
+    core->answered = 0;
+    uint64_t woken = core->wheel[core->now % WHEEL_SLOTS];
+    core->wheel[core->now % WHEEL_SLOTS] = 0;
+    core->wheel_busy &= ~bit(core->now);
+    core->ready |= woken & (core->distant | core->ending) ? wake_unusual(core, woken) : woken;
+}
+
+// Returns the next cycle in which one of the sub-core's ready warps may issue.
+static inline uint64_t step_subcore(sm *core, subcore *scheduler, uint64_t ready) {
+    uint64_t now = core->now, blocked = 0;
+    for (int pipe = 0; pipe < PIPE_COUNT; pipe++)
+        blocked |= core->wants[pipe] & -(uint64_t)(scheduler->free_at[pipe] > now);
+    if (ready & ~blocked) {
+        unsigned slot = core->pick(&scheduler->scheduler, ready & ~blocked);
+        if (slot == NO_WARP)
+            return now + 1;
+        issue(core, scheduler, slot);
+        return ready == bit(slot) ? NEVER : now + 1;
+    }
+    uint64_t next = NEVER;
+    for (int pipe = 0; pipe < PIPE_COUNT; pipe++)
+        next = min64(next, scheduler->free_at[pipe] | -(uint64_t) !(core->wants[pipe] & ready));
+    return next;
+}
+
+uint64_t issue_step(sm *core) {
+    wake(core);
+    uint64_t next = NEVER;
+    subcore *scheduler = core->subcores;
+    for (uint64_t left = core->ready; left; left &= ~(scheduler++)->scheduler.members)
+        if (left & scheduler->scheduler.members)
+            next = min64(next, step_subcore(core, scheduler, left & scheduler->scheduler.members));
+    if (core->wheel_busy)
+        next = min64(next, core->now + lowest_bit(rotate_right(core->wheel_busy, core->now)));
+    return next;
+}

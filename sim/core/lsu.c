@@ -1,0 +1,196 @@
+// The load/store unit, shared by an SM's sub-cores.
+//
+// Models: one instruction at a time, in order, from finite queues; a pass for each shared-memory
+// bank conflict; l1.ports look-ups a cycle over the L1's banks; a request that the cache turns away
+// holding up everything behind it.
+// Leaves out: address translation, and contention for the register file's write port.
+#include "sim/core/coalescer.h"
+#include "sim/core/sm_state.h"
+
+// One memory instruction, from its issue until its data is back.
+typedef struct {
+    const op *instruction;
+    warp *owner;
+    uint64_t arrival, done_at;
+    uint32_t unsent, outstanding; // line requests; being in the queue counts as one outstanding
+    uint32_t passes, copy_group;
+} memory_access;
+
+static memory_access *access_at(const sm *core, uint32_t index) {
+    return (memory_access *)core->lsu.accesses.records + index;
+}
+
+static client client_for(const op *instruction) {
+    if (instruction->action != WLT_ACTION_LOAD)
+        return CLIENT_L1;
+    return instruction->space == WLT_SPACE_CONSTANT  ? CLIENT_CONSTANT
+           : instruction->space == WLT_SPACE_TEXTURE ? CLIENT_TEXTURE
+                                                     : CLIENT_L1;
+}
+
+void lsu_accept(sm *core, warp *issuing, const op *instruction, const wlt_access *access) {
+    load_store_unit *lsu = &core->lsu;
+    const gpu_config *config = core->config;
+    const sm_kernel *kernel = issuing->home->kernel;
+    unsigned slot = slot_of(core, issuing);
+    uint64_t slots = config->sm.max_threads / WLT_LANES;
+    coalescing_context context = {kernel->shared_base,
+                                  kernel->local_base,
+                                  core->index * slots + slot,
+                                  config->sm.count * slots,
+                                  core->caches[client_for(instruction)].config->line,
+                                  config->shared.banks};
+    uint32_t first_request = lsu->requests.tail;
+    unsigned passes = coalesce(&context, instruction, issuing->mask, access, &lsu->requests);
+
+    uint32_t index = pool_take(&lsu->accesses, sizeof(memory_access));
+    *access_at(core, index) = (memory_access){
+        .instruction = instruction,
+        .owner = issuing,
+        .arrival = core->now + instruction->latency,
+        .unsent = lsu->requests.tail - first_request,
+        .outstanding = 1,
+        .passes = passes,
+        .copy_group = instruction->action == WLT_ACTION_ASYNC_COPY ? async_begin(issuing) : 0,
+    };
+    if (!ring_count(&lsu->order))
+        core->memory_due = min64(core->memory_due, core->now + instruction->latency);
+    *(uint32_t *)ring_append(&lsu->order, sizeof index) = index;
+    issuing->accesses++;
+    warp_set_results(issuing, instruction, wait_until(OPEN_ENDED, FOR_MEMORY));
+
+    subcore *scheduler = subcore_of(core, slot);
+    scheduler->memory_free_at = scheduler->free_at[PIPE_MEMORY];
+    if (++scheduler->queued_accesses == config->lsu.queue)
+        scheduler->free_at[PIPE_MEMORY] = NEVER;
+}
+
+static inline void part_done(sm *core, uint32_t index, uint64_t cycle) {
+    memory_access *access = access_at(core, index);
+    access->done_at = max64(access->done_at, cycle);
+    if (--access->outstanding)
+        return;
+    warp *owner = access->owner;
+    uint64_t done_at = access->done_at + core->config->lsu.writeback_latency;
+    warp_set_results(owner, access->instruction, wait_until(done_at, FOR_MEMORY));
+    if (access->instruction->action == WLT_ACTION_ASYNC_COPY)
+        async_end(owner, access->copy_group, done_at);
+    owner->memory_done = max64(owner->memory_done, done_at);
+    owner->accesses--;
+    pool_give(&core->lsu.accesses, index);
+    core->answered |= bit(slot_of(core, owner));
+}
+
+void lsu_data_arrived(void *owner, const message *request) {
+    sm *core = owner;
+    part_done(core, request->token, core->now);
+}
+
+static uint64_t stall(sm *core, counter cause, uint64_t until) {
+    core->lsu.stall = cause;
+    core->lsu.stalled_since = core->now;
+    return until;
+}
+
+static void end_stall(sm *core, const memory_access *access, client which) {
+    load_store_unit *lsu = &core->lsu;
+    if (lsu->stalled_since == NEVER)
+        return;
+    uint64_t cycles = core->now - lsu->stalled_since, *count = access->owner->counts->count;
+    count[which == CLIENT_CONSTANT ? COUNT_CONSTANT_STALL : lsu->stall] += cycles;
+    if (lsu->stall == COUNT_GLOBAL_RESOURCE_STALL)
+        count[core->caches[which].wiring.counters + CACHE_RETRIES] += cycles;
+    lsu->stalled_since = NEVER;
+}
+
+static bool bypasses(const sm *core, const op *instruction, traffic_type type) {
+    if (type == GLOBAL_ACC_R)
+        return instruction->skips_l1 || core->config->l1_bypass_global;
+    return type == GLOBAL_ATOMIC || (type == GLOBAL_ACC_W && core->config->l1_bypass_global);
+}
+
+// Offers the head's next line to its cache. Returns `now` if taken, or else when to try again.
+static inline uint64_t send_line(sm *core, uint32_t index, client which) {
+    load_store_unit *lsu = &core->lsu;
+    memory_access *access = access_at(core, index);
+    const line_request *line = ring_at(&lsu->requests, lsu->requests.head, sizeof *line);
+    cache *store = &core->caches[which];
+    uint64_t now = core->now, banks = core->config->l1.banks;
+    unsigned banked = which == CLIENT_CONSTANT ? 0 : line->sectors;
+    uint64_t banks_at = banks_free_at(&lsu->banks, banks, banked);
+    if (banks_at > now)
+        return stall(core, COUNT_GLOBAL_PORT_STALL, banks_at);
+
+    message request = {.chunk = line->chunk,
+                       .counts = access->owner->counts,
+                       .bytes = line->bytes,
+                       .token = is_write(line->type) ? slot_of(core, access->owner) : index,
+                       .sectors = line->sectors,
+                       .type = line->type,
+                       .client = which};
+    uint64_t room_at = cycle_at(link_room_at(core->port.out, ticks_of(now)));
+    bool bypass = bypasses(core, access->instruction, line->type);
+    core->port.delay = bypass || !store->tags.line_count ? 0 : store->config->latency;
+    uint64_t place = message_address(&request) >> store->line_bits;
+    cache_result result = bypass ? cache_bypass(store, &request, room_at == now)
+                                 : cache_access(store, &request, place, room_at == now);
+    if (result >= CACHE_NEEDS_FILL)
+        return stall(core, COUNT_GLOBAL_RESOURCE_STALL,
+                     result == CACHE_NEEDS_ROOM ? room_at : NEVER);
+
+    uint64_t last_bank = banks_occupy(&lsu->banks, banks, banked, now, 1);
+    if (result == CACHE_WAITING)
+        access->outstanding++;
+    else
+        access->done_at = max64(access->done_at, last_bank + store->config->latency);
+    lsu->requests.head++;
+    access->unsent--;
+    return now;
+}
+
+static uint64_t head_ready_at(const sm *core) {
+    const load_store_unit *lsu = &core->lsu;
+    if (!ring_count(&lsu->order))
+        return NEVER;
+    uint32_t index = *(uint32_t *)ring_at(&lsu->order, lsu->order.head, sizeof index);
+    return max64(access_at(core, index)->arrival, lsu->free_at);
+}
+
+static void pass_through_shared(sm *core, memory_access *access) {
+    uint64_t *count = access->owner->counts->count;
+    count[COUNT_SHARED_PASSES] += access->passes;
+    count[COUNT_SHARED_CONFLICTS] += access->passes - 1;
+    core->lsu.free_at = core->now + access->passes;
+    access->done_at = core->lsu.free_at - 1 + core->config->shared.latency;
+    access->passes = 0;
+}
+
+uint64_t lsu_step(sm *core) {
+    load_store_unit *lsu = &core->lsu;
+    uint64_t now = core->now, ready_at = head_ready_at(core);
+    if (ready_at > now)
+        return ready_at;
+    uint32_t index = *(uint32_t *)ring_at(&lsu->order, lsu->order.head, sizeof index);
+    memory_access *access = access_at(core, index);
+    if (access->passes) {
+        pass_through_shared(core, access);
+        if (access->unsent)
+            return lsu->free_at;
+    } else {
+        client which = client_for(access->instruction);
+        end_stall(core, access, which);
+        for (uint64_t ports = core->caches[which].config->ports; access->unsent; ports--) {
+            uint64_t retry_at = ports ? send_line(core, index, which)
+                                      : stall(core, COUNT_GLOBAL_COALESCING_STALL, now + 1);
+            if (retry_at != now)
+                return retry_at;
+        }
+        lsu->free_at = now + 1;
+    }
+    lsu->order.head++;
+    subcore *scheduler = subcore_of(core, slot_of(core, access->owner));
+    if (scheduler->queued_accesses-- == core->config->lsu.queue)
+        scheduler->free_at[PIPE_MEMORY] = scheduler->memory_free_at;
+    part_done(core, index, now);
+    return head_ready_at(core);
+}

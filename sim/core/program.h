@@ -1,0 +1,63 @@
+// A kernel's code, decoded once for one config into the records that the pipeline reads.
+#pragma once
+
+#include "sim/config/config.h"
+#include "traces/lib/error.h"
+#include "traces/lib/trace.h"
+
+enum { INLINE_WAITS = 4, BLOCK_BARRIERS = 16 };
+// Scoreboard entries that stand in for "no register": one is never written, the other never read.
+enum { ALWAYS_READY, DISCARDED, FIRST_REGISTER };
+
+// Address ranges of our own, above any that a program uses.
+#define CODE_BASE UINT64_C(0xf100000000000000)
+#define CONSTANT_BASE UINT64_C(0xf200000000000000)
+#define LOCAL_BASE UINT64_C(0xf300000000000000)
+
+typedef enum {
+    OP_COMPUTE,
+    OP_ACCESS, // goes through the load/store unit
+    OP_UNADDRESSED,
+    OP_BARRIER_WAIT,
+    OP_BARRIER_ARRIVE,
+    OP_FENCE,
+    OP_ASYNC_COMMIT,
+    OP_ASYNC_WAIT,
+    OP_END, // follows a warp's last instruction
+} op_kind;
+
+typedef struct {
+    // Scoreboard entries. Those that do not fit follow in the program's `more`, waits first.
+    uint16_t waits[INLINE_WAITS], result;
+    uint8_t more_waits, more_results;
+    uint32_t more;
+    uint32_t latency;    // from issue to the issue of an instruction that needs the result
+    uint16_t interval;   // from issue to the pipe's next
+    uint16_t hold;       // from issue to the warp's next
+    uint32_t fetch_line; // counted from 1; 0 with a perfect instruction cache
+    uint8_t kind, pipe, unit;
+    uint8_t register_accesses, bank_conflicts;
+    bool gated;         // its issue depends on more than `waits`
+    bool acts;          // its issue does more than start a computation
+    bool has_addresses; // in the trace
+    bool has_constant;  // an operand comes through the constant cache
+    bool skips_l1;
+    uint8_t action, space, width;
+    uint8_t barrier;
+    uint8_t limit; // the warps that a barrier counts (0 for all), or the copy groups left open
+    uint32_t pc, constant_offset;
+} op;
+
+typedef struct {
+    op *ops;
+    uint16_t *more;
+    uint32_t scoreboard_size;
+    uint64_t address;
+} program;
+
+// Adds a line to `error` for each opcode that this config cannot replay and that is not yet there.
+void program_check(const wlt_code *code, const gpu_config *config, wl_error *error);
+// The code has passed program_check. `index` is its number in the trace.
+void program_decode(program *decoded, const wlt_code *code, uint32_t index,
+                    const gpu_config *config);
+void program_free(program *decoded);

@@ -1,0 +1,27 @@
+// A streaming multiprocessor, as the rest of the GPU sees it. It counts SM cycles.
+#pragma once
+
+#include "sim/core/sm_state.h"
+
+// `scoreboard_size` is the largest of any program that it will run.
+void sm_init(sm *core, const gpu_config *config, size_t index, size_t scoreboard_size,
+             link_queue *out, link_queue *in, const address_map *map);
+void sm_free(sm *core);
+
+// Simulates from cycle `*due` up to `end`, and leaves in `*due` the next cycle with work. Stops
+// early when blocks finish and returns the first cycle without them; otherwise returns NEVER.
+uint64_t sm_run(sm *core, uint64_t *due, uint64_t end, bool every_cycle);
+
+// For the rest, the SM has simulated every cycle before `now`, and none after.
+
+bool sm_has_room(const sm *core, const sm_kernel *kernel);
+// Takes over the streams of the block's warps.
+void sm_start_block(sm *core, sm_kernel *kernel, const uint32_t position[3], wlt_warp **streams,
+                    uint64_t now);
+// Frees one finished block's resources and returns its kernel; NULL when there is none left.
+sm_kernel *sm_take_finished(sm *core, uint64_t now);
+// Counts the time that the SM has been active up to `now`.
+void sm_count_activity(sm *core, uint64_t now);
+
+// Says which warp can never go on, and why. Returns its kernel, or NULL if no warp is stuck.
+const sm_kernel *sm_describe_stuck(const sm *core, char **description);

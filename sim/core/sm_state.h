@@ -1,0 +1,180 @@
+// An SM's state, and what the files of sim/core call in each other. Others use sim/core/sm.h.
+#pragma once
+
+#include "sim/cache/banks.h"
+#include "sim/cache/cache.h"
+#include "sim/core/program.h"
+#include "sim/core/scheduler/scheduler.h"
+#include "sim/dram/address_map.h"
+#include "sim/network/link.h"
+#include "traces/lib/reader.h"
+
+enum { WHEEL_SLOTS = 64, ASYNC_GROUPS = 16 };
+
+// A wait is the cycle at which it ends, with its cause in the low bits, so that the later of two
+// waits carries its cause along. The causes follow the order of the stall counters.
+typedef enum { FOR_RESULT, FOR_MEMORY, FOR_BARRIER, FOR_FETCH } wait_cause;
+#define OPEN_ENDED (NEVER >> 2)
+
+static inline uint64_t wait_until(uint64_t cycle, wait_cause cause) {
+    return cycle << 2 | cause;
+}
+
+static inline uint64_t wait_end(uint64_t wait) {
+    return wait >> 2;
+}
+
+// What an SM needs to know of a kernel.
+typedef struct {
+    const program *code;
+    tally *counts;
+    uint64_t serial; // differs between launches, and is never 0
+    uint64_t shared_base, local_base;
+    uint64_t warps, registers, shared_bytes; // for each block
+    uint64_t carve_out, l1_bytes;            // how an idle SM divides its storage for it
+    uint64_t *warps_seen;                    // for each SM
+} sm_kernel;
+
+typedef struct {
+    uint64_t waiting;
+    uint32_t arrivals, expected; // if it counts warps; otherwise it waits for every live one
+} barrier;
+
+typedef struct {
+    sm_kernel *kernel;
+    uint64_t slots;
+    uint64_t live; // warps with instructions left
+    uint32_t position[3];
+    uint16_t barriers_in_use;
+    barrier barriers[BLOCK_BARRIERS];
+} block;
+
+// A warp's asynchronous copies, in the groups that it commits them in.
+typedef struct {
+    uint64_t done_at[ASYNC_GROUPS];
+    uint32_t pending[ASYNC_GROUPS];
+    uint32_t open; // the number of the group being filled
+} async_groups;
+
+typedef struct {
+    const op *next;
+    uint64_t *scoreboard; // a wait for each register
+    tally *counts;
+    uint64_t wait; // what keeps `next` from issuing
+    uint32_t left_in_run, mask, lanes, fetched_line;
+    uint32_t accesses, unacknowledged; // instructions in the load/store unit; sectors written
+    bool fetching;                     // an instruction or a constant operand is on its way
+    bool constant_fetched;
+    uint32_t barrier_pc;
+    uint64_t earliest;    // the part of `wait` that does not depend on `next`
+    uint64_t memory_done; // when the last finished access delivers
+    wlt_warp *stream;
+    block *home;
+    uint64_t issued, started, dynamic_id;
+    async_groups *copies; // NULL until its slot first needs them
+} warp;
+
+typedef struct {
+    uint64_t free_at[PIPE_COUNT];
+    uint64_t memory_free_at; // free_at[PIPE_MEMORY] is NEVER while the queue is full
+    uint64_t accounted;      // the first cycle not yet counted as an issue or a stall
+    uint64_t queued_accesses;
+    scheduler_state scheduler;
+} subcore;
+
+typedef enum { CLIENT_L1, CLIENT_CONSTANT, CLIENT_TEXTURE, CLIENT_FETCH, CLIENT_COUNT } client;
+
+typedef struct {
+    pool accesses;
+    ring order, requests; // of indices into `accesses`, and of their line_requests
+    uint64_t free_at, stalled_since;
+    counter stall; // what the cycles from stalled_since count as
+    cache_banks banks;
+} load_store_unit;
+
+typedef struct {
+    link_queue *out, *in;
+    const address_map *map;
+    uint64_t delay; // the look-up time of the cache now sending
+    uint64_t fill_free_at, unacknowledged_writebacks;
+    uint16_t flits[DIRECTION_COUNT][TRAFFIC_TYPE_COUNT];
+} network_port;
+
+typedef struct sm {
+    uint64_t now;
+    // Masks of warp slots.
+    uint64_t occupied;              // held by a resident block
+    uint64_t running;               // not yet retired
+    uint64_t ending;                // past its last instruction, with accesses still under way
+    uint64_t awake;                 // has an instruction, and a wait with a known end
+    uint64_t ready;                 // that wait is over
+    uint64_t parked;                // waits for a reply
+    uint64_t answered;              // had a reply this cycle
+    uint64_t refused;               // a cache turned its fetch away
+    uint64_t distant;               // waits beyond the wheel's reach
+    uint64_t wants[PIPE_COUNT + 1]; // by the pipe of its next instruction
+    uint64_t wheel_busy, wheel[WHEEL_SLOTS]; // the warps that wake in each coming cycle
+    uint64_t memory_due;                     // the next cycle with work for the port or the LSU
+    unsigned (*pick)(scheduler_state *state, uint64_t issuable);
+    const gpu_config *config;
+    warp *warps;
+    subcore subcores[MAX_SUBCORES];
+
+    load_store_unit lsu;
+    network_port port;
+    cache caches[CLIENT_COUNT];
+
+    block *blocks;
+    uint64_t resident_blocks, finished_blocks; // masks; the finished are still resident
+    uint64_t registers_used, shared_used, carve_out, l1_kernel;
+    uint64_t arrivals[MAX_WARPS], arrival_count, next_start, active_since;
+    uint64_t *scoreboards;
+    size_t scoreboard_size, index;
+} sm;
+
+static inline unsigned slot_of(const sm *core, const warp *which) {
+    return (unsigned)(which - core->warps);
+}
+
+static inline subcore *subcore_of(sm *core, uint64_t slot) {
+    uint64_t count = core->config->sm.subcores;
+    return &core->subcores[slot - quotient(slot, count) * count];
+}
+
+// issue.c
+void warp_start(sm *core, warp *fresh, uint64_t cycle);
+void warp_release(sm *core, warp *waiting, uint64_t wait);
+void warp_set_results(const warp *writer, const op *instruction, uint64_t wait);
+// Counts the sub-core's cycles up to `now` as stalls of this warp.
+void charge_stall(subcore *scheduler, const warp *stalled, uint64_t now);
+// Wakes and issues for one cycle. Returns the next cycle with a warp to wake or issue.
+uint64_t issue_step(sm *core);
+
+// barrier.c
+void barrier_arrive(sm *core, warp *arriving, const op *instruction);
+void barrier_leave(sm *core, const warp *ended);
+
+// fetch.c. Looks up what the warp's next instruction needs, and tells whether it is all here.
+bool fetch_operands(sm *core, warp *which);
+void fetch_arrived(void *owner, const message *request);
+
+// async_copy.c
+void async_reset(warp *fresh);
+uint32_t async_begin(warp *copying);
+void async_end(warp *copying, uint32_t group, uint64_t cycle);
+void async_commit(warp *copying);
+// When no more than `left_open` of the committed groups are under way.
+uint64_t async_wait(const warp *copying, unsigned left_open);
+
+// lsu.c
+void lsu_accept(sm *core, warp *issuing, const op *instruction, const wlt_access *access);
+uint64_t lsu_step(sm *core);
+void lsu_data_arrived(void *owner, const message *request);
+
+// port.c
+void port_init(sm *core, link_queue *out, link_queue *in, const address_map *map);
+void port_send(void *owner, const message *request);
+uint64_t port_step(sm *core);
+
+// blocks.c
+void warp_retire(sm *core, warp *done);

@@ -1,0 +1,52 @@
+// Where an address lives: its channel, L2 slice, bank and row.
+//
+// Blocks of dram.interleave bytes are dealt over the channels. Within a channel, blocks of
+// dram.slice_interleave go to its slices in turn, and dram.mapping picks the bank and row. No
+// address bit is dropped, so two addresses never share a place.
+#pragma once
+
+#include "sim/base/bits.h"
+#include "sim/cache/index/index.h"
+#include "sim/config/config.h"
+
+typedef struct {
+    const index_policy *channel_hash;
+    uint64_t channels, slices;
+    uint64_t bank_bits; // a mask over the address within a channel
+    unsigned interleave_bits, slice_bits, row_shift;
+} address_map;
+
+address_map address_map_of(const gpu_config *config);
+
+static inline uint64_t address_in_channel(const address_map *map, uint64_t address) {
+    return quotient(address >> map->interleave_bits, map->channels) << map->interleave_bits |
+           (address & low_bits(map->interleave_bits));
+}
+
+static inline uint64_t address_in_slice(const address_map *map, uint64_t address) {
+    uint64_t local = address_in_channel(map, address);
+    return quotient(local >> map->slice_bits, map->slices) << map->slice_bits |
+           (local & low_bits(map->slice_bits));
+}
+
+// Slices are numbered through the whole GPU, channel by channel.
+static inline unsigned slice_of(const address_map *map, uint64_t address) {
+    uint64_t channel = map->channel_hash->index(address >> map->interleave_bits, map->channels);
+    uint64_t block = address_in_channel(map, address) >> map->slice_bits;
+    return (unsigned)((channel - quotient(block, map->slices)) * map->slices + block);
+}
+
+static inline unsigned bank_of(const address_map *map, uint64_t in_channel) {
+    unsigned bank = 0, place = 0;
+    FOR_EACH_BIT (position, map->bank_bits)
+        bank |= (unsigned)(in_channel >> position & 1) << place++;
+    return bank;
+}
+
+static inline uint64_t row_of(const address_map *map, uint64_t in_channel) {
+    return in_channel >> map->row_shift;
+}
+
+static inline unsigned bank_count(const address_map *map) {
+    return 1U << count_bits((uint32_t)map->bank_bits);
+}

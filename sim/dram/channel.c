@@ -1,0 +1,226 @@
+#include "sim/dram/channel.h"
+
+enum { READ, WRITE };
+enum { READ_TO_WRITE_GAP = 2 }; // idle cycles while the data bus changes direction
+
+void dram_channel_init(dram_channel *channel, const gpu_config *config, const address_map *map,
+                       link_queue *from_slices, link_queue *to_slices) {
+    const dram_config *dram = &config->dram;
+    *channel = (dram_channel){
+        .from_slices = from_slices,
+        .to_slices = to_slices,
+        .config = dram,
+        .map = map,
+        .scheduler = dram_schedulers[dram->scheduler],
+        .period = clock_period(config->sm.mhz, dram->mhz),
+        .burst_cycles = divide_up(dram->burst_length, dram->data_rate),
+        .burst_bytes = dram->burst_length * dram->bus_width,
+    };
+    channel->group_column_at = wl_alloc(dram->bank_groups, sizeof *channel->group_column_at);
+    channel->banks = wl_alloc(bank_count(map), sizeof *channel->banks);
+    for (dram_bank *bank = channel->banks; bank < channel->banks + bank_count(map); bank++)
+        *bank = (dram_bank){.end = &bank->oldest, .open_row = NO_ROW};
+    // The last message admitted may overfill the queue.
+    size_t most = dram->queue + CHUNK_SECTORS;
+    channel->requests = channel->spare = wl_alloc(most, sizeof *channel->requests);
+    for (size_t i = 0; i + 1 < most; i++)
+        channel->requests[i].younger = &channel->requests[i + 1];
+}
+
+void dram_channel_free(dram_channel *channel) {
+    free(channel->group_column_at);
+    free(channel->banks);
+    free(channel->requests);
+}
+
+static void delay(const dram_channel *channel, uint64_t *allowed_at, uint64_t now,
+                  uint64_t cycles) {
+    *allowed_at = max64(*allowed_at, now + cycles * channel->period);
+}
+
+static uint64_t *group_of(const dram_channel *channel, uint64_t bank) {
+    return &channel->group_column_at[bank & (channel->config->bank_groups - 1)];
+}
+
+static void serve_next(dram_channel *channel, uint64_t index) {
+    dram_bank *bank = &channel->banks[index];
+    bank->serving = NULL;
+    channel->column_banks &= ~bit(index);
+    if (!bank->oldest)
+        return;
+    dram_request **link = channel->scheduler->pick(&bank->oldest, bank->open_row);
+    bank->serving = *link;
+    *link = bank->serving->younger;
+    if (!*link)
+        bank->end = link;
+    *(bank->serving->row == bank->open_row ? &channel->column_banks : &channel->row_banks) |=
+        bit(index);
+}
+
+// A burst longer than a sector serves the sectors that it covers together.
+static uint32_t bursts_for(const dram_channel *channel, unsigned sectors) {
+    if (channel->burst_bytes <= SECTOR_BYTES)
+        return count_bits(sectors) * (uint32_t)quotient(SECTOR_BYTES, channel->burst_bytes);
+    uint32_t bursts = 0;
+    for (; sectors; bursts++)
+        sectors &= ~sector_group(sectors, channel->burst_bytes);
+    return bursts;
+}
+
+static void enqueue(dram_channel *channel, const message *data, uint64_t slice) {
+    uint64_t local = address_in_channel(channel->map, message_address(data));
+    unsigned index = bank_of(channel->map, local);
+    dram_bank *bank = &channel->banks[index];
+    dram_request *request = channel->spare;
+    channel->spare = request->younger;
+    *request = (dram_request){.row = row_of(channel->map, local),
+                              .order = channel->arrivals++,
+                              .bursts_left = bursts_for(channel, data->sectors),
+                              .slice = (uint16_t)slice,
+                              .writes = is_write(data->type),
+                              .data = *data};
+    channel->queued_sectors += count_bits(data->sectors);
+    *bank->end = request;
+    bank->end = &request->younger;
+    if (!bank->serving)
+        serve_next(channel, index);
+}
+
+// Takes one message, from the slices in turn.
+static void admit(dram_channel *channel, uint64_t now) {
+    uint64_t slices = channel->config->slices, slice = channel->next_slice;
+    for (uint64_t tried = 0; tried < slices; tried++) {
+        link_queue *link = &channel->from_slices[slice];
+        uint64_t following = slice + 1 == slices ? 0 : slice + 1;
+        if (link_next_arrival(link) <= now) {
+            message part = *link_peek(link);
+            // A line may lie in several banks.
+            uint64_t span = min64(bit(lowest_bit(channel->map->bank_bits | CHUNK_BYTES)),
+                                  bit(channel->map->row_shift));
+            for (unsigned left = part.sectors; left; left &= ~part.sectors) {
+                part.sectors = (uint8_t)(left & sector_group(left, span));
+                enqueue(channel, &part, slice);
+            }
+            link_take(link, now);
+            channel->next_slice = following;
+            return;
+        }
+        slice = following;
+    }
+}
+
+static bool has_room(const dram_channel *channel) {
+    return channel->queued_sectors < channel->config->queue;
+}
+
+static uint64_t next_admission(const dram_channel *channel) {
+    uint64_t next = NEVER;
+    for (uint64_t slice = 0; has_room(channel) && slice < channel->config->slices; slice++)
+        next = min64(next, link_next_arrival(&channel->from_slices[slice]));
+    return next;
+}
+
+static void complete(dram_channel *channel, dram_request *request, uint64_t now) {
+    const message *data = &request->data;
+    uint64_t sectors = count_bits(data->sectors);
+    data->counts->count[request->writes ? COUNT_DRAM_WRITES : COUNT_DRAM_READS] += sectors;
+    data->counts->dram_sectors[data->type] += sectors;
+    data->counts->in_flight -= sectors;
+    if (!request->writes) {
+        // The slice's MSHRs keep room for every read, so this link never fills.
+        link_queue *link = &channel->to_slices[request->slice];
+        uint64_t read = now + (channel->config->cl + channel->burst_cycles) * channel->period;
+        link_collect_credits(link, now);
+        link_send(link, data, read + ticks_of(channel->config->latency), sectors);
+    }
+    channel->queued_sectors -= sectors;
+    request->younger = channel->spare;
+    channel->spare = request;
+}
+
+static uint64_t column_allowed_at(const dram_channel *channel, uint64_t index) {
+    const dram_bank *bank = &channel->banks[index];
+    int way = bank->serving->writes;
+    return max64(max64(bank->column_at[way], channel->column_at[way]), *group_of(channel, index));
+}
+
+static void issue_column(dram_channel *channel, uint64_t index, uint64_t now) {
+    const dram_config *timing = channel->config;
+    dram_bank *bank = &channel->banks[index];
+    dram_request *request = bank->serving;
+    uint64_t burst = channel->burst_cycles, gap = max64(timing->ccd, burst);
+    delay(channel, &channel->column_at[READ], now, gap);
+    delay(channel, &channel->column_at[WRITE], now, gap);
+    delay(channel, group_of(channel, index), now, timing->ccd_long);
+    if (request->writes) {
+        delay(channel, &channel->column_at[READ], now, timing->wl + burst + timing->cdlr);
+        delay(channel, &bank->precharge_at, now, timing->wl + burst + timing->wr);
+    } else {
+        uint64_t bus_clear = timing->cl + burst + READ_TO_WRITE_GAP;
+        delay(channel, &channel->column_at[WRITE], now, bus_clear - min64(bus_clear, timing->wl));
+        delay(channel, &bank->precharge_at, now, max64(timing->rtp, burst));
+    }
+    request->data.counts->count[COUNT_DRAM_BUS_CYCLES] += burst;
+    if (--request->bursts_left == 0) {
+        complete(channel, request, now);
+        serve_next(channel, index);
+    }
+}
+
+static uint64_t row_allowed_at(const dram_channel *channel, uint64_t index) {
+    const dram_bank *bank = &channel->banks[index];
+    return bank->open_row == NO_ROW ? max64(bank->activate_at, channel->activate_at)
+                                    : bank->precharge_at;
+}
+
+static void issue_row(dram_channel *channel, uint64_t index, uint64_t now) {
+    const dram_config *timing = channel->config;
+    dram_bank *bank = &channel->banks[index];
+    uint64_t *count = bank->serving->data.counts->count;
+    if (bank->open_row != NO_ROW) {
+        bank->open_row = NO_ROW;
+        delay(channel, &bank->activate_at, now, timing->rp);
+        count[COUNT_DRAM_PRECHARGES]++;
+        return;
+    }
+    bank->open_row = bank->serving->row;
+    delay(channel, &bank->column_at[READ], now, timing->rcd);
+    delay(channel, &bank->column_at[WRITE], now, timing->rcd_write);
+    delay(channel, &bank->precharge_at, now, timing->ras);
+    delay(channel, &bank->activate_at, now, timing->rc);
+    delay(channel, &channel->activate_at, now, timing->rrd);
+    channel->row_banks &= ~bit(index);
+    channel->column_banks |= bit(index);
+    count[COUNT_DRAM_ACTIVATES]++;
+}
+
+typedef struct {
+    uint64_t bank;       // the one with the oldest request among those allowed now, or NEVER
+    uint64_t allowed_at; // the earliest of any
+} command_choice;
+
+static inline command_choice choose(const dram_channel *channel, uint64_t banks, uint64_t now,
+                                    uint64_t (*allowed_at)(const dram_channel *, uint64_t)) {
+    uint64_t best = NEVER, earliest = NEVER;
+    FOR_EACH_BIT (index, banks) {
+        uint64_t at = allowed_at(channel, index);
+        uint64_t rank = channel->banks[index].serving->order * MAX_DRAM_BANKS + index;
+        earliest = min64(earliest, at);
+        best = min64(best, rank | -(uint64_t)(at > now));
+    }
+    return (command_choice){best == NEVER ? NEVER : best % MAX_DRAM_BANKS, earliest};
+}
+
+uint64_t dram_channel_step(dram_channel *channel, uint64_t now) {
+    if (has_room(channel))
+        admit(channel, now);
+    command_choice column = choose(channel, channel->column_banks, now, column_allowed_at);
+    if (column.bank != NEVER) {
+        issue_column(channel, column.bank, now);
+        column.allowed_at = min64(channel->column_at[READ], channel->column_at[WRITE]);
+    }
+    command_choice row = choose(channel, channel->row_banks, now, row_allowed_at);
+    if (row.bank != NEVER && (column.bank == NEVER || channel->config->dual_bus))
+        issue_row(channel, row.bank, now);
+    return min64(min64(column.allowed_at, row.allowed_at), next_admission(channel));
+}

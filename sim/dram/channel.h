@@ -1,0 +1,39 @@
+// One DRAM channel and its controller, in the DRAM's clock domain.
+//
+// Models: a finite request queue; banks, bank groups and open rows; every activate, precharge and
+// burst under its timing limits; turning the bus between reads and writes; HBM's separate row bus.
+// Leaves out: refresh, the four-activate window, ranks, power-down and a separate write queue.
+#pragma once
+
+#include "sim/dram/address_map.h"
+#include "sim/dram/scheduler/scheduler.h"
+#include "sim/network/link.h"
+
+// Times are the first tick at which a command is allowed.
+typedef struct {
+    dram_request *serving, *oldest, **end;
+    uint64_t open_row;
+    uint64_t column_at[2]; // for a read and for a write
+    uint64_t activate_at, precharge_at;
+} dram_bank;
+
+typedef struct {
+    link_queue *from_slices, *to_slices; // dram.slices of each
+    const dram_config *config;
+    const address_map *map;
+    const dram_scheduler *scheduler;
+    uint64_t period, burst_cycles, burst_bytes;
+    uint64_t column_at[2], activate_at;
+    // Banks with a request whose row is open, and with one whose row is not.
+    uint64_t column_banks, row_banks;
+    uint64_t queued_sectors, arrivals, next_slice;
+    uint64_t *group_column_at;
+    dram_bank *banks;
+    dram_request *requests, *spare;
+} dram_channel;
+
+void dram_channel_init(dram_channel *channel, const gpu_config *config, const address_map *map,
+                       link_queue *from_slices, link_queue *to_slices);
+void dram_channel_free(dram_channel *channel);
+// Does the work of the clock edge at tick `now`, and returns the next tick that may have any.
+uint64_t dram_channel_step(dram_channel *channel, uint64_t now);

@@ -1,0 +1,63 @@
+// The simulator object, and what the files of sim/gpu call in each other.
+#pragma once
+
+#include "sim/core/sm.h"
+#include "sim/gpu/memory_system.h"
+#include "sim/gpu/simulate.h"
+#include "sim/gpu/streams.h"
+
+typedef struct kernel {
+    sm_kernel on_sm; // first, so that an SM's pointer to it is one to the kernel
+    struct kernel *next;
+    kernel_result result;
+    size_t overlap_capacity;
+    wlt_body *body;
+    uint64_t event_number, started_blocks, finished_blocks;
+    uint64_t ready_at;                          // when its launch latency is over
+    uint64_t offer_to_idle_at, offer_to_all_at; // NEVER once made
+    double charged_cycles, sampled_joules;
+} kernel;
+
+typedef struct {
+    const gpu_config *config;
+    wlt_reader *reader;
+    wl_error *error;
+    run_options options;
+    run_result *result;
+
+    program *programs; // for each code
+    uint32_t program_count;
+    sm *sms;
+    uint64_t *sm_due;    // in ticks
+    uint64_t *paused_at; // the cycle before which an SM stopped with finished blocks, or NEVER
+    uint64_t first_pause;
+    memory_system memory;
+
+    stream_queue streams;
+    kernel *running, *ended; // in the order that they began; in the order that they ended
+    kernel **ended_tail;
+    uint64_t running_count, resident_blocks;
+    size_t next_sm, *takers;
+    bool done;
+
+    uint64_t charged_to, sampled_to;
+    uint64_t sampled[COUNTER_COUNT];
+} gpu;
+
+// dispatcher.c
+// Acts at the start of cycle `now`, which every SM that is paused then or idle has yet to simulate.
+// Returns how many SMs, listed in `takers`, may have been given blocks or let go on.
+size_t dispatch(gpu *machine, uint64_t now);
+uint64_t dispatch_due(const gpu *machine);
+// The next dispatch that needs every SM to be at its cycle.
+uint64_t dispatch_to_all_due(const gpu *machine);
+void kernel_free(kernel *launch);
+
+// recorder.c
+void record_start(gpu *machine, kernel *begun, uint64_t now);
+void record_end(gpu *machine, kernel *finished, uint64_t now);
+// Every part has simulated the cycles before `now`, the end of a sampling interval.
+void record_sample(gpu *machine, uint64_t now);
+// Reports the kernels that have ended and whose last requests have been counted.
+void record_settled(gpu *machine);
+void record_total(gpu *machine);

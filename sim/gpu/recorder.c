@@ -1,0 +1,110 @@
+// Turns the kernels' tallies into results: the time series, power, and the totals.
+//
+// A kernel's energy is that of its own events, plus an equal share of the constant and static power
+// with the kernels that run beside it. The kernels' energies therefore add up to the total.
+#include "sim/gpu/gpu.h"
+
+static void share_elapsed_time(gpu *machine, uint64_t now) {
+    for (kernel *launch = machine->running; launch; launch = launch->next)
+        launch->charged_cycles +=
+            (double)(now - machine->charged_to) / (double)machine->running_count;
+    machine->charged_to = now;
+}
+
+static void note_overlap(kernel *launch, const kernel *other) {
+    kernel_result *result = &launch->result;
+    result->overlaps = wl_reserve(result->overlaps, &launch->overlap_capacity,
+                                  result->overlap_count + 1, sizeof *result->overlaps);
+    result->overlaps[result->overlap_count++] = other->result.identity;
+}
+
+void record_start(gpu *machine, kernel *begun, uint64_t now) {
+    share_elapsed_time(machine, now);
+    tally_init(&begun->result.measured.counts, machine->config->sm.count);
+    begun->result.measured.power = power_report_start();
+    for (kernel *other = machine->running; other; other = other->next) {
+        note_overlap(begun, other);
+        note_overlap(other, begun);
+    }
+}
+
+void record_end(gpu *machine, kernel *finished, uint64_t now) {
+    share_elapsed_time(machine, now);
+    finished->result.measured.cycles = now - finished->result.start;
+    finished->result.measured.counts.count[COUNT_KERNELS] = 1;
+    machine->result->measured.cycles = now;
+    finished->next = NULL;
+    *machine->ended_tail = finished;
+    machine->ended_tail = &finished->next;
+}
+
+void record_settled(gpu *machine) {
+    while (machine->ended && !machine->ended->result.measured.counts.in_flight) {
+        kernel *settled = machine->ended;
+        measurement *measured = &settled->result.measured;
+        tally_close(&measured->counts, machine->config, measured->cycles);
+        power_report_close(&measured->power, &machine->result->model, measured->counts.count,
+                           measured->cycles, settled->charged_cycles);
+        tally_add(&machine->result->measured.counts, &measured->counts);
+        if (machine->options.on_kernel && machine->error->status == WL_OK)
+            machine->options.on_kernel(machine->options.context, &settled->result);
+        machine->ended = settled->next;
+        kernel_free(settled);
+    }
+    if (!machine->ended)
+        machine->ended_tail = &machine->ended;
+}
+
+static void add_unreported(uint64_t *counts, kernel *list) {
+    for (; list; list = list->next) {
+        tally *own = &list->result.measured.counts;
+        tally_settle(own);
+        for (int i = 0; i < COUNTER_COUNT; i++)
+            counts[i] += own->count[i];
+    }
+}
+
+// Adds all that has happened since the last sample to the series at `cycle`. Returns its energy.
+static double extend_series(gpu *machine, uint64_t cycle) {
+    run_result *result = machine->result;
+    uint64_t changes[COUNTER_COUNT];
+    memcpy(changes, result->measured.counts.count, sizeof changes);
+    add_unreported(changes, machine->running);
+    add_unreported(changes, machine->ended);
+    for (int i = 0; i < COUNTER_COUNT; i++) {
+        changes[i] -= machine->sampled[i];
+        machine->sampled[i] += changes[i];
+    }
+    double joules = power_dynamic_joules(&result->model, changes);
+    series_add(&result->activity, cycle, changes, joules);
+    return joules;
+}
+
+void record_sample(gpu *machine, uint64_t now) {
+    const power_model *model = &machine->result->model;
+    uint64_t interval = machine->config->stats.interval;
+    for (size_t i = 0; machine->resident_blocks && i < machine->config->sm.count; i++)
+        sm_count_activity(&machine->sms[i], now);
+    double joules = extend_series(machine, machine->sampled_to);
+    power_report_sample(&machine->result->measured.power, power_watts(model, joules, interval, 1));
+    machine->sampled_to = now;
+
+    for (kernel *launch = machine->running; launch; launch = launch->next) {
+        measurement *measured = &launch->result.measured;
+        double own = power_dynamic_joules(model, measured->counts.count);
+        if (launch->result.start + interval <= now)
+            power_report_sample(&measured->power,
+                                power_watts(model, own - launch->sampled_joules, interval,
+                                            1.0 / (double)machine->running_count));
+        launch->sampled_joules = own;
+    }
+}
+
+void record_total(gpu *machine) {
+    measurement *total = &machine->result->measured;
+    if (total->cycles)
+        extend_series(machine, total->cycles - 1);
+    tally_close(&total->counts, machine->config, total->cycles);
+    power_report_close(&total->power, &machine->result->model, total->counts.count, total->cycles,
+                       (double)total->cycles);
+}

@@ -1,0 +1,205 @@
+// The main loop. Time advances in windows of at most one look-ahead: each SM runs a whole window
+// while its state is in the host's cache, and then the memory system does. Idle time is skipped.
+#include "sim/gpu/gpu.h"
+
+#include <inttypes.h>
+
+#include "sim/gpu/occupancy.h"
+#include "traces/lib/printable.h"
+
+// Ticks must fit in 64 bits, with room for the longest latency.
+#define LAST_CYCLE (UINT64_C(1) << 47)
+
+static void check_opcodes(const gpu_config *config, wlt_reader *reader, wl_error *error) {
+    wl_error refusals = {0};
+    for (uint32_t i = 0; i < wlt_summarize(reader)->code_count && error->status == WL_OK; i++) {
+        const wlt_code *code = wlt_read_code(reader, i);
+        if (code)
+            program_check(code, config, &refusals);
+    }
+    if (refusals.status != WL_OK)
+        wl_fail(error, refusals.status,
+                "these opcodes cannot be replayed on %s. Each setting shown replays one as a plain "
+                "operation on the unit that it names:\n%s",
+                config->name, refusals.message);
+    wl_error_clear(&refusals);
+}
+
+bool simulate_check(const gpu_config *config, wlt_reader *reader, wl_error *error) {
+    check_opcodes(config, reader, error);
+    wlt_rewind(reader);
+    for (wlt_event event; error->status == WL_OK && wlt_next_event(reader, &event);) {
+        if (event.kind != WLT_EVENT_LAUNCH)
+            continue;
+        const wlt_launch *launch = &event.launch;
+        occupancy fit = occupancy_of(config, launch);
+        if (fit.blocks_per_sm)
+            continue;
+        char *name = wl_printable(wlt_read_code(reader, launch->code)->name);
+        wl_fail(error, WL_BAD_USAGE,
+                "kernel %" PRIu64 " (%s) does not fit on an SM of %s: %s is too small for a block "
+                "of %" PRIu64 " threads, %" PRIu64 " registers and %u bytes of shared memory",
+                launch->uid, name, config->name, fit.limit, fit.warps * WLT_LANES, fit.registers,
+                launch->shared_bytes);
+        free(name);
+    }
+    return error->status == WL_OK;
+}
+
+static void gpu_init(gpu *machine) {
+    const gpu_config *config = machine->config;
+    size_t sms = config->sm.count, scoreboard_size = 0;
+    machine->program_count = wlt_summarize(machine->reader)->code_count;
+    machine->programs = wl_alloc(machine->program_count, sizeof(program));
+    for (uint32_t i = 0; i < machine->program_count; i++) {
+        program_decode(&machine->programs[i], wlt_read_code(machine->reader, i), i, config);
+        scoreboard_size = WL_MAX(scoreboard_size, machine->programs[i].scoreboard_size);
+    }
+    machine->sms = wl_resize(NULL, sms, sizeof(sm));
+    machine->sm_due = wl_alloc(sms, sizeof(uint64_t));
+    machine->paused_at = wl_alloc(sms, sizeof(uint64_t));
+    machine->takers = wl_alloc(sms, sizeof(size_t));
+    machine->first_pause = NEVER;
+    machine->ended_tail = &machine->ended;
+    memory_system *memory = &machine->memory;
+    memory_system_init(memory, config, machine->sm_due);
+    for (size_t i = 0; i < sms; i++) {
+        machine->sm_due[i] = machine->paused_at[i] = NEVER;
+        sm_init(&machine->sms[i], config, i, scoreboard_size, &memory->requests.inputs[i].link,
+                &memory->replies.outputs[i].link, &memory->map);
+    }
+}
+
+static void free_kernels(kernel *list) {
+    for (kernel *next; list; list = next) {
+        next = list->next;
+        kernel_free(list);
+    }
+}
+
+static void gpu_free(gpu *machine) {
+    for (size_t i = 0; i < machine->config->sm.count; i++)
+        sm_free(&machine->sms[i]);
+    free_kernels(machine->running);
+    free_kernels(machine->ended);
+    for (uint32_t i = 0; i < machine->program_count; i++)
+        program_free(&machine->programs[i]);
+    memory_system_free(&machine->memory);
+    streams_free(&machine->streams);
+    free(machine->programs);
+    free(machine->sms);
+    free(machine->sm_due);
+    free(machine->paused_at);
+    free(machine->takers);
+}
+
+static inline void run_sm(gpu *machine, size_t index, uint64_t end) {
+    if (machine->sm_due[index] > ticks_of(end - 1) && !machine->options.every_cycle)
+        return;
+    uint64_t due = NEVER;
+    // An idle SM stays behind, so that it can take a block at any cycle of the window.
+    if (machine->sms[index].resident_blocks) {
+        due = cycle_at(machine->sm_due[index]);
+        machine->paused_at[index] =
+            sm_run(&machine->sms[index], &due, end, machine->options.every_cycle);
+        machine->first_pause = min64(machine->first_pause, machine->paused_at[index]);
+    }
+    machine->sm_due[index] = ticks_of(due);
+}
+
+static void run_window(gpu *machine, uint64_t end) {
+    for (size_t i = 0; i < machine->config->sm.count; i++)
+        run_sm(machine, i, end);
+    for (uint64_t now; (now = dispatch_due(machine)) < end;)
+        for (size_t i = 0, takers = dispatch(machine, now); i < takers; i++)
+            run_sm(machine, machine->takers[i], end);
+    memory_system_run(&machine->memory, end, machine->options.every_cycle);
+    record_settled(machine);
+}
+
+// The first cycle in which any part has work.
+static uint64_t next_work(const gpu *machine) {
+    uint64_t due = memory_system_due(&machine->memory);
+    for (size_t i = 0; i < machine->config->sm.count; i++)
+        due = min64(due, machine->sm_due[i]);
+    return min64(due == NEVER ? NEVER : due >> TICK_BITS, dispatch_due(machine));
+}
+
+static bool fail_stuck(gpu *machine) {
+    for (size_t i = 0; i < machine->config->sm.count; i++) {
+        char *description = NULL;
+        const kernel *stuck = (const kernel *)sm_describe_stuck(&machine->sms[i], &description);
+        if (!stuck)
+            continue;
+        char *name = wl_printable(stuck->result.identity.name);
+        wl_fail(machine->error, WL_STUCK, "kernel %" PRIu64 " (%s) cannot make progress: %s",
+                stuck->result.identity.uid, name, description);
+        free(name);
+        free(description);
+        break;
+    }
+    return wl_fail(machine->error, WL_FAILED,
+                   "internal error: work is left that nothing will wake");
+}
+
+// Moves `now` on by one window or over one idle stretch.
+static bool advance(gpu *machine, uint64_t *now) {
+    if (!machine->done && dispatch_due(machine) == *now)
+        dispatch(machine, *now);
+    record_settled(machine);
+    if (machine->done && !machine->ended)
+        return false;
+    uint64_t work = max64(next_work(machine), *now);
+    if (work == NEVER)
+        return fail_stuck(machine);
+    if (work > LAST_CYCLE)
+        return wl_fail(machine->error, WL_BAD_USAGE, "the run would pass the limit of 2^47 cycles");
+
+    uint64_t interval = machine->config->stats.interval;
+    uint64_t sample_at = machine->done ? NEVER : machine->sampled_to + interval;
+    if (machine->options.every_cycle) {
+        run_window(machine, ++*now);
+    } else if (work == *now) {
+        *now = min64(min64(work + config_look_ahead(machine->config), sample_at),
+                     dispatch_to_all_due(machine));
+        run_window(machine, *now);
+    } else if (work >= sample_at && *now == machine->sampled_to && !machine->resident_blocks) {
+        // One sample stands for any number of intervals in which nothing at all happens.
+        *now = sample_at = work - work % interval;
+    } else {
+        *now = min64(work, sample_at);
+    }
+    if (*now == sample_at && !machine->done)
+        record_sample(machine, *now);
+    return true;
+}
+
+bool simulate(const gpu_config *config, wlt_reader *reader, run_options options, run_result *result,
+              wl_error *error) {
+    *result = (run_result){
+        .measured.power = power_report_start(),
+        .activity = {.interval = config->stats.interval, .limit = config->stats.max_samples},
+    };
+    tally_init(&result->measured.counts, config->sm.count);
+    power_model_init(&result->model, config);
+    gpu machine = {.config = config,
+                   .reader = reader,
+                   .error = error,
+                   .options = options,
+                   .result = result,
+                   .streams.reader = reader};
+    gpu_init(&machine);
+    wlt_rewind(reader);
+    dispatch(&machine, 0);
+    for (uint64_t now = 0; error->status == WL_OK && advance(&machine, &now);)
+        continue;
+    if (error->status == WL_OK)
+        record_total(&machine);
+    gpu_free(&machine);
+    return error->status == WL_OK;
+}
+
+void run_result_free(run_result *result) {
+    tally_free(&result->measured.counts);
+    free(result->activity.samples);
+}

@@ -1,0 +1,29 @@
+// The host's queue: which of the trace's events may go next.
+//
+// Models: order within a stream, CUDA's default stream, and waits on other streams' events.
+// Leaves out: priorities, and the time that the host takes between calls.
+#pragma once
+
+#include "traces/lib/reader.h"
+
+enum { STREAM_QUEUE_DEPTH = 1024 }; // how far the host runs ahead of the GPU
+
+typedef struct {
+    wlt_event event;
+    uint64_t number;
+    bool taken;
+} queued_event;
+
+// Starts zeroed but for `reader`.
+typedef struct {
+    wlt_reader *reader;
+    queued_event *events; // those not finished, in program order
+    size_t count, capacity;
+    uint64_t next_number;
+    bool at_end;
+} stream_queue;
+
+// The first event that nothing holds back, valid until the next call; NULL if there is none.
+const queued_event *streams_take(stream_queue *queue, bool may_launch);
+void streams_finish(stream_queue *queue, uint64_t number);
+void streams_free(stream_queue *queue);

@@ -1,0 +1,135 @@
+#include "sim/network/crossbar.h"
+
+enum { SPAN = 128, NO_INPUT = UINT16_MAX };
+
+_Static_assert(MAX_SMS <= 64 * 64 && MAX_SLICES <= 64 * 64, "one word marks a cycle's busy words");
+
+void crossbar_init(crossbar *network, const gpu_config *config, direction way) {
+    size_t sms = config->sm.count, slices = config_slices(config);
+    *network = (crossbar){
+        .input_count = way == TO_MEMORY ? sms : slices,
+        .output_count = way == TO_MEMORY ? slices : sms,
+        .period = clock_period(config->sm.mhz, config->network.mhz),
+        .latency = ticks_of(config->network.latency),
+        .due = NEVER,
+        .wait_counter = way == TO_MEMORY ? COUNT_REQUEST_WAIT : COUNT_REPLY_WAIT,
+    };
+    network->words = divide_up(network->input_count, 64);
+    network->calendar = wl_alloc(SPAN * network->words, sizeof *network->calendar);
+    network->busy = wl_alloc(SPAN, sizeof *network->busy);
+    network->inputs = wl_alloc(network->input_count, sizeof *network->inputs);
+    network->outputs = wl_alloc(network->output_count, sizeof *network->outputs);
+    uint64_t credit_delay = ticks_of(config_look_ahead(config));
+    for (size_t i = 0; i < network->input_count; i++)
+        network->inputs[i].link = (link_queue){.capacity = config->network.input_buffer,
+                                               .credit_delay = credit_delay,
+                                               .receiver_due = &network->due};
+    for (size_t i = 0; i < network->output_count; i++) {
+        network->outputs[i].link = (link_queue){.capacity = config->network.output_buffer,
+                                                .credit_delay = credit_delay,
+                                                .sender_due = &network->due};
+        network->outputs[i].first_waiter = NO_INPUT;
+    }
+}
+
+void crossbar_free(crossbar *network) {
+    for (size_t i = 0; i < network->input_count; i++)
+        link_free(&network->inputs[i].link);
+    for (size_t i = 0; i < network->output_count; i++)
+        link_free(&network->outputs[i].link);
+    free(network->inputs);
+    free(network->outputs);
+    free(network->calendar);
+    free(network->busy);
+}
+
+// Enters the input's next request in the calendar, if it falls before cycle `end`.
+static inline void plan(crossbar *network, size_t index, uint64_t end) {
+    crossbar_input *input = &network->inputs[index];
+    uint64_t arrival = link_next_arrival(&input->link);
+    if (arrival == NEVER || input->waiting)
+        return;
+    input->asks_at = clock_edge(network->period, max64(arrival, input->free_at));
+    uint64_t cycle = input->asks_at >> TICK_BITS;
+    if (cycle >= end) {
+        network->due = min64(network->due, input->asks_at);
+        return;
+    }
+    network->calendar[cycle % SPAN * network->words + index / 64] |= bit(index);
+    network->busy[cycle % SPAN] |= bit(index / 64);
+}
+
+// Books the output for the input's head, perhaps far ahead. Fails if the output's buffer is full
+// and its receiver has yet to say when that will change.
+static inline bool cross(crossbar *network, size_t index, crossbar_output *output) {
+    crossbar_input *input = &network->inputs[index];
+    uint64_t start = link_room_at(&output->link, max64(input->asks_at, output->free_at));
+    if (start == NEVER)
+        return false;
+    start = clock_edge(network->period, start);
+    const message *head = link_peek(&input->link);
+    head->counts->count[network->wait_counter] += quotient(start - head->time, network->period);
+    input->free_at = output->free_at = start + head->size * network->period;
+    link_send(&output->link, head, input->free_at + network->latency, head->size)->peer =
+        (uint16_t)index;
+    link_take(&input->link, start);
+    return true;
+}
+
+static void ask(crossbar *network, size_t index, uint64_t end) {
+    crossbar_input *input = &network->inputs[index];
+    crossbar_output *output = &network->outputs[link_peek(&input->link)->peer];
+    if (output->first_waiter == NO_INPUT) {
+        if (cross(network, index, output)) {
+            plan(network, index, end);
+            return;
+        }
+        output->first_waiter = (uint16_t)index;
+        network->blocked_outputs++;
+    } else {
+        network->inputs[output->last_waiter].next_waiter = (uint16_t)index;
+    }
+    output->last_waiter = (uint16_t)index;
+    input->next_waiter = NO_INPUT;
+    input->waiting = true;
+}
+
+static void serve_waiters(crossbar *network) {
+    for (size_t i = 0; network->blocked_outputs && i < network->output_count; i++) {
+        crossbar_output *output = &network->outputs[i];
+        while (output->first_waiter != NO_INPUT && cross(network, output->first_waiter, output)) {
+            crossbar_input *served = &network->inputs[output->first_waiter];
+            served->waiting = false;
+            output->first_waiter = served->next_waiter;
+            network->blocked_outputs -= output->first_waiter == NO_INPUT;
+        }
+    }
+}
+
+static void run_span(crossbar *network, uint64_t start, uint64_t end) {
+    network->due = NEVER;
+    serve_waiters(network);
+    for (size_t i = 0; i < network->input_count; i++)
+        plan(network, i, end);
+    for (uint64_t cycle = start; cycle < end; cycle++) {
+        // A network faster than the SMs can ask twice in one SM cycle.
+        for (uint64_t *busy = &network->busy[cycle % SPAN]; *busy;) {
+            size_t word = lowest_bit(*busy);
+            uint64_t *entry = &network->calendar[cycle % SPAN * network->words + word];
+            uint64_t asking = *entry;
+            *entry = 0;
+            *busy &= *busy - 1;
+            FOR_EACH_BIT (i, asking)
+                ask(network, word * 64 + i, end);
+        }
+    }
+}
+
+void crossbar_run(crossbar *network, uint64_t end, bool every_cycle) {
+    if (every_cycle)
+        run_span(network, end - 1, end);
+    while (network->due < ticks_of(end)) {
+        uint64_t start = network->due >> TICK_BITS;
+        run_span(network, start, min64(end, start + SPAN));
+    }
+}

@@ -1,0 +1,40 @@
+// One direction of the interconnect: an input-queued crossbar in its own clock domain.
+//
+// Models: a flit a cycle through each input and output; head-of-line blocking; outputs granted in
+// the order that inputs asked, which under load is round-robin; finite buffers on both sides.
+// Leaves out: virtual channels, multi-stage topologies and distance.
+#pragma once
+
+#include "sim/network/link.h"
+
+typedef struct {
+    link_queue link;
+    uint64_t free_at;
+    uint64_t asks_at;     // when its head will ask for an output; NEVER while it is in line for one
+    uint16_t next_waiter; // the input behind it in that line
+    bool waiting;
+} crossbar_input;
+
+typedef struct {
+    link_queue link;
+    uint64_t free_at;
+    uint16_t first_waiter, last_waiter; // inputs held up by a full output buffer
+} crossbar_output;
+
+typedef struct {
+    crossbar_input *inputs;
+    crossbar_output *outputs;
+    size_t input_count, output_count;
+    uint64_t period, latency, due;
+    counter wait_counter;
+    uint64_t *calendar; // for each SM cycle of a span, a bit for each input that asks in it
+    uint64_t *busy;     // likewise, for the words of the calendar that are not zero
+    size_t words;
+    size_t blocked_outputs;
+} crossbar;
+
+// The caller sets sender_due on the inputs' links and receiver_due on the outputs'.
+void crossbar_init(crossbar *network, const gpu_config *config, direction way);
+void crossbar_free(crossbar *network);
+// Moves every message that asks for an output before SM cycle `end`.
+void crossbar_run(crossbar *network, uint64_t end, bool every_cycle);

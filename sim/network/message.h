@@ -1,0 +1,59 @@
+// What travels between SMs, caches and DRAM: some 32-byte sectors of one line. On the network each
+// sector is a packet of its own, and a message's packets cross back to back.
+#pragma once
+
+#include "sim/base/bits.h"
+#include "sim/stats/tally.h"
+
+enum {
+    SECTOR_BITS = 5,
+    SECTOR_BYTES = 1 << SECTOR_BITS,
+    // The longest line. Sector masks always count from the start of a chunk, so that caches with
+    // different lines can exchange them unshifted.
+    CHUNK_BITS = 8,
+    CHUNK_BYTES = 1 << CHUNK_BITS,
+    CHUNK_SECTORS = CHUNK_BYTES / SECTOR_BYTES,
+};
+
+#define ALL_BYTES UINT32_MAX
+
+typedef struct {
+    uint64_t time;  // the tick from which the receiver can take it
+    uint64_t chunk; // the address over CHUNK_BYTES
+    tally *counts;
+    uint32_t bytes; // for a write: the bytes written in each of its sectors
+    uint32_t token; // the requester's note, which comes back with the reply
+    uint16_t peer;  // the destination going into a crossbar, and the source coming out
+    uint16_t size;  // the room that it takes in its link
+    uint8_t sectors;
+    uint8_t type;   // a traffic_type
+    uint8_t client; // which of an SM's caches asked
+} message;
+
+static inline uint64_t message_address(const message *about) {
+    return about->chunk << CHUNK_BITS | lowest_bit(about->sectors) << SECTOR_BITS;
+}
+
+// The sectors of the aligned `bytes` that hold the lowest sector of `sectors`.
+static inline unsigned sector_group(unsigned sectors, uint64_t bytes) {
+    unsigned width = (unsigned)bytes >> SECTOR_BITS;
+    return ((1U << width) - 1) << (lowest_bit(sectors) & -width);
+}
+
+static inline bool is_write(traffic_type type) {
+    return (1 << GLOBAL_ACC_W | 1 << LOCAL_ACC_W | 1 << L1_WRBK_ACC | 1 << L2_WRBK_ACC) >> type & 1;
+}
+
+static inline bool carries_data(traffic_type type, direction way) {
+    return type == GLOBAL_ATOMIC || is_write(type) == (way == TO_MEMORY);
+}
+
+static inline uint64_t packet_bytes(const network_config *network, traffic_type type,
+                                    direction way) {
+    return network->header + (carries_data(type, way) ? SECTOR_BYTES : 0);
+}
+
+static inline uint64_t packet_flits(const network_config *network, traffic_type type,
+                                    direction way) {
+    return divide_up(packet_bytes(network, type, way), network->flit);
+}

@@ -1,0 +1,78 @@
+// A row for each kernel and one for the total, for spreadsheets and data frames.
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "sim/report/derived.h"
+#include "sim/report/report.h"
+#include "traces/lib/alloc.h"
+#include "traces/lib/printable.h"
+
+// A spreadsheet would run a cell that starts like a formula, quoted or not.
+static void print_text(FILE *file, const char *text) {
+    char *printable = wl_printable(text);
+    char first = printable[strspn(printable, " ")];
+    fputs(first && strchr("=+-@", first) ? "\"'" : "\"", file);
+    for (const char *at = printable; *at; at++) {
+        if (*at == '"')
+            fputc('"', file);
+        fputc(*at, file);
+    }
+    fputc('"', file);
+    free(printable);
+}
+
+static void print_real(FILE *file, double value) {
+    if (isnan(value))
+        fputc(',', file);
+    else
+        fprintf(file, ",%.9g", value);
+}
+
+static void begin(report *out) {
+    fputs("uid,name,stream,start_cycle,config,cycles,warp_instructions,thread_instructions,seconds,"
+          "watts,min_watts,max_watts,joules,ipc,occupancy,l1.read_hit_rate,l2.read_hit_rate",
+          out->file);
+    for (int i = 0; i < COUNTER_COUNT; i++)
+        fprintf(out->file, ",%s.%s", counter_rows[i].group, counter_rows[i].name);
+    for (int part = 0; part < POWER_COMPONENT_COUNT; part++)
+        fprintf(out->file, ",watts.%s", power_component_names[part]);
+    fputc('\n', out->file);
+}
+
+static void print_measurement(const report *out, const measurement *of) {
+    const tally *counts = &of->counts;
+    print_text(out->file, out->config->name);
+    fprintf(out->file, ",%" PRIu64 ",%" PRIu64 ",%" PRIu64, of->cycles,
+            counts->count[COUNT_WARP_INSTRUCTIONS], counts->count[COUNT_THREAD_INSTRUCTIONS]);
+    const double reals[] = {of->power.seconds,
+                            of->power.watts,
+                            of->power.min_watts,
+                            of->power.max_watts,
+                            of->power.joules,
+                            warp_ipc(of),
+                            achieved_occupancy(out->config, counts),
+                            read_hit_rate(counts, COUNT_L1_READS),
+                            read_hit_rate(counts, COUNT_L2_READS)};
+    for (size_t i = 0; i < WL_COUNT_OF(reals); i++)
+        print_real(out->file, reals[i]);
+    for (int i = 0; i < COUNTER_COUNT; i++)
+        fprintf(out->file, ",%" PRIu64, counts->count[i]);
+    for (int part = 0; part < POWER_COMPONENT_COUNT; part++)
+        print_real(out->file, per_second(of->power.component_joules[part], of));
+    fputc('\n', out->file);
+}
+
+static void kernel(report *out, const kernel_result *result) {
+    fprintf(out->file, "%" PRIu64 ",", result->identity.uid);
+    print_text(out->file, result->identity.name);
+    fprintf(out->file, ",%" PRIu64 ",%" PRIu64 ",", result->stream, result->start);
+    print_measurement(out, &result->measured);
+}
+
+static void end(report *out, const run_result *run) {
+    fputs(",total,,0,", out->file);
+    print_measurement(out, &run->measured);
+}
+
+const report_format csv_format = {"csv", begin, kernel, end};

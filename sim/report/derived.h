@@ -1,0 +1,56 @@
+// Figures worked out from the counters, the same way for every format. 0/0 is NaN, which each
+// format spells out in its own way.
+#pragma once
+
+#include <math.h>
+
+#include "sim/gpu/simulate.h"
+#include "sim/network/message.h"
+
+static inline double ratio(uint64_t part, uint64_t whole) {
+    return whole ? (double)part / (double)whole : NAN;
+}
+
+// Warp instructions a cycle, over the whole GPU.
+static inline double warp_ipc(const measurement *of) {
+    return ratio(of->counts.count[COUNT_WARP_INSTRUCTIONS], of->cycles);
+}
+
+// The share of warp slots in use while an SM holds a block.
+static inline double achieved_occupancy(const gpu_config *config, const tally *counts) {
+    return ratio(counts->count[COUNT_WARP_CYCLES],
+                 counts->count[COUNT_SM_ACTIVE_CYCLES] * (config->sm.max_threads / WLT_LANES));
+}
+
+// `first` is the cache's first counter.
+static inline double read_hit_rate(const tally *counts, counter first) {
+    return ratio(counts->count[first + CACHE_READ_HITS], counts->count[first + CACHE_READS]);
+}
+
+static inline uint64_t dram_bytes(const tally *counts) {
+    return (counts->count[COUNT_DRAM_READS] + counts->count[COUNT_DRAM_WRITES]) * SECTOR_BYTES;
+}
+
+static inline double per_second(double amount, const measurement *of) {
+    return of->cycles ? amount / of->power.seconds : NAN;
+}
+
+// Packets of one type and direction all have one size.
+typedef struct {
+    const char *path; // as in traffic_breakdown_PATH
+    traffic_type type;
+    uint64_t packet_bytes, packets;
+} traffic_row;
+
+enum { MAX_TRAFFIC_ROWS = 3 * TRAFFIC_TYPE_COUNT };
+
+// Lists the network's traffic, and whatever went between the L2 and DRAM. Returns the row count.
+size_t traffic_rows(const gpu_config *config, const tally *counts,
+                    traffic_row rows[MAX_TRAFFIC_ROWS]);
+
+// The GPU's average power in one sample of the series. The last may be shorter than the rest.
+static inline double sample_watts(const run_result *run, size_t index) {
+    uint64_t interval = run->activity.interval;
+    return power_watts(&run->model, run->activity.samples[index].dynamic_joules,
+                       min64(interval, run->measured.cycles - index * interval), 1);
+}

@@ -1,0 +1,187 @@
+// Everything, for programs. Each kernel is one line.
+#include <cjson/cJSON.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "sim/base/json.h"
+#include "sim/config/load.h"
+#include "sim/report/derived.h"
+#include "sim/report/report.h"
+#include "traces/lib/alloc.h"
+#include "traces/lib/printable.h"
+#include "traces/lib/version.h"
+
+enum { MAX_DIGITS = 20 };
+
+static char *put_digits(char *at, uint64_t value) {
+    if (value >= 10)
+        at = put_digits(at, value / 10);
+    *at = (char)('0' + value % 10);
+    return at + 1;
+}
+
+// cJSON's numbers are doubles, which would round counts past 2^53.
+static void add_count(cJSON *to, const char *name, uint64_t value) {
+    char digits[MAX_DIGITS + 1];
+    *put_digits(digits, value) = '\0';
+    cJSON_AddRawToObject(to, name, digits);
+}
+
+// `stride` is in bytes.
+static void add_column(cJSON *to, const char *name, const void *first, size_t count,
+                       size_t stride) {
+    char *text = wl_resize(NULL, count + 1, MAX_DIGITS + 1), *at = text;
+    *at++ = '[';
+    for (size_t i = 0; i < count; i++) {
+        if (i)
+            *at++ = ',';
+        at = put_digits(at, *(const uint64_t *)((const char *)first + i * stride));
+    }
+    memcpy(at, "]", 2);
+    cJSON_AddRawToObject(to, name, text);
+    free(text);
+}
+
+static void add_counts(cJSON *to, const char *name, const uint64_t *values, size_t count) {
+    add_column(to, name, values, count, sizeof *values);
+}
+
+// JSON must be UTF-8, and a trace's names need not be.
+static void add_text(cJSON *to, const char *name, const char *text) {
+    char *printable = wl_printable(text);
+    cJSON_AddStringToObject(to, name, printable);
+    free(printable);
+}
+
+static void print_and_delete(FILE *file, const char *before, cJSON *value) {
+    char *text = cJSON_PrintUnformatted(value);
+    fputs(before, file);
+    fputs(text, file);
+    free(text);
+    cJSON_Delete(value);
+}
+
+static void add_traffic(cJSON *to, const gpu_config *config, const tally *counts) {
+    traffic_row rows[MAX_TRAFFIC_ROWS];
+    for (size_t i = 0, count = traffic_rows(config, counts, rows); i < count; i++) {
+        cJSON *type = json_group(json_group(to, rows[i].path), traffic_names[rows[i].type]);
+        add_count(type, "bytes", rows[i].packets * rows[i].packet_bytes);
+        add_count(type, "packets", rows[i].packets);
+        add_count(type, "packet_bytes", rows[i].packet_bytes);
+    }
+}
+
+static void add_power(cJSON *to, const measurement *of) {
+    cJSON_AddNumberToObject(to, "average_watts", of->power.watts);
+    cJSON_AddNumberToObject(to, "min_watts", of->power.min_watts);
+    cJSON_AddNumberToObject(to, "max_watts", of->power.max_watts);
+    cJSON *components = json_group(to, "component_watts");
+    for (int part = 0; part < POWER_COMPONENT_COUNT; part++)
+        cJSON_AddNumberToObject(components, power_component_names[part],
+                                per_second(of->power.component_joules[part], of));
+}
+
+// cJSON writes NaN as null.
+static void add_measurement(cJSON *to, const gpu_config *config, const measurement *of) {
+    const tally *counts = &of->counts;
+    add_count(to, "cycles", of->cycles);
+    add_count(to, "warp_instructions", counts->count[COUNT_WARP_INSTRUCTIONS]);
+    add_count(to, "thread_instructions", counts->count[COUNT_THREAD_INSTRUCTIONS]);
+    cJSON_AddNumberToObject(to, "seconds", of->power.seconds);
+    cJSON_AddNumberToObject(to, "watts", of->power.watts);
+    cJSON_AddNumberToObject(to, "joules", of->power.joules);
+    cJSON_AddNumberToObject(to, "ipc", warp_ipc(of));
+    cJSON_AddNumberToObject(to, "occupancy", achieved_occupancy(config, counts));
+    cJSON *group = NULL;
+    for (int i = 0; i < COUNTER_COUNT; i++) {
+        if (!group || strcmp(group->string, counter_rows[i].group) != 0)
+            group = json_group(to, counter_rows[i].group);
+        add_count(group, counter_rows[i].name, counts->count[i]);
+    }
+    cJSON_AddNumberToObject(json_group(to, "l1"), "read_hit_rate",
+                            read_hit_rate(counts, COUNT_L1_READS));
+    cJSON_AddNumberToObject(json_group(to, "l2"), "read_hit_rate",
+                            read_hit_rate(counts, COUNT_L2_READS));
+
+    cJSON *scheduler = json_group(to, "scheduler"), *network = json_group(to, "network");
+    const issue_histograms *issues = &counts->issues;
+    add_counts(scheduler, "issues_by_active_lanes", counts->by_active_lanes, WLT_LANES + 1);
+    add_counts(scheduler, "issues_by_warp_slot", issues->by_slot.values, issues->by_slot.count);
+    add_counts(scheduler, "issues_by_dynamic_warp", issues->by_dynamic_warp.values,
+               issues->by_dynamic_warp.count);
+    add_counts(network, "flits_to_memory_by_sm", counts->flits[TO_MEMORY], counts->sm_count);
+    add_counts(network, "flits_from_memory_by_sm", counts->flits[FROM_MEMORY], counts->sm_count);
+    add_traffic(json_group(to, "traffic"), config, counts);
+    add_power(json_group(to, "power"), of);
+}
+
+static void begin(report *out) {
+    cJSON *trace = cJSON_CreateObject();
+    cJSON_AddStringToObject(trace, "digest", out->trace->digest);
+    add_count(trace, "sm_version", out->trace->sm_version);
+    add_count(trace, "launches", out->trace->launch_count);
+    add_count(trace, "warp_instructions", out->trace->warp_instructions);
+    add_count(trace, "absent_blocks", out->trace->absent_blocks);
+    cJSON_AddBoolToObject(trace, "cut_short", out->trace->cut_short);
+    fputs("{\"version\":\"" WARPLINE_VERSION "\"", out->file);
+    print_and_delete(out->file, ",\n\"config\":", config_to_json(out->config));
+    print_and_delete(out->file, ",\n\"trace\":", trace);
+    fputs(",\n\"kernels\":[", out->file);
+}
+
+static void add_identity(cJSON *to, kernel_identity identity) {
+    add_text(to, "name", identity.name);
+    add_count(to, "uid", identity.uid);
+}
+
+static void add_dimensions(cJSON *to, const char *name, const uint32_t size[3]) {
+    add_counts(to, name, (const uint64_t[]){size[0], size[1], size[2]}, 3);
+}
+
+static void kernel(report *out, const kernel_result *result) {
+    cJSON *object = cJSON_CreateObject();
+    add_identity(object, result->identity);
+    add_count(object, "stream", result->stream);
+    add_count(object, "start_cycle", result->start);
+    add_dimensions(object, "grid", result->launch.grid);
+    add_dimensions(object, "block", result->launch.block);
+    add_count(object, "blocks_per_sm", result->blocks_per_sm);
+    add_count(object, "l1_bytes", result->l1_bytes);
+    cJSON *overlaps = cJSON_AddArrayToObject(object, "overlaps");
+    for (size_t i = 0; i < result->overlap_count; i++) {
+        cJSON *other = cJSON_CreateObject();
+        add_identity(other, result->overlaps[i]);
+        cJSON_AddItemToArray(overlaps, other);
+    }
+    add_measurement(object, out->config, &result->measured);
+    print_and_delete(out->file, out->kernels ? ",\n" : "\n", object);
+}
+
+static cJSON *series_of(const run_result *run) {
+    const series *activity = &run->activity;
+    cJSON *object = cJSON_CreateObject();
+    add_count(object, "interval", activity->interval);
+    for (int column = 0; column < SERIES_COLUMNS && activity->count; column++) {
+        const counter_row *row = &counter_rows[series_columns[column]];
+        add_column(json_group(object, row->group), row->name, &activity->samples->values[column],
+                   activity->count, sizeof(sample));
+    }
+    cJSON *watts = cJSON_AddArrayToObject(object, "watts");
+    for (size_t i = 0; i < activity->count; i++)
+        cJSON_AddItemToArray(watts, cJSON_CreateNumber(sample_watts(run, i)));
+    return object;
+}
+
+static void end(report *out, const run_result *run) {
+    cJSON *total = cJSON_CreateObject(), *host = cJSON_CreateObject();
+    add_measurement(total, out->config, &run->measured);
+    add_text(host, "trace_path", out->trace_path);
+    cJSON_AddNumberToObject(host, "wall_seconds", out->host_seconds);
+    print_and_delete(out->file, "],\n\"total\":", total);
+    print_and_delete(out->file, ",\n\"series\":", series_of(run));
+    print_and_delete(out->file, ",\n\"host\":", host);
+    fputs("}\n", out->file);
+}
+
+const report_format json_format = {"json", begin, kernel, end};

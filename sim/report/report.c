@@ -1,0 +1,37 @@
+#include "sim/report/report.h"
+
+#include <strings.h>
+
+#include "traces/lib/alloc.h"
+
+extern const report_format text_format, json_format, csv_format, gpgpusim_format;
+
+const report_format *report_format_find(const char *name) {
+    static const report_format *const formats[] = {&text_format, &json_format, &csv_format,
+                                                   &gpgpusim_format};
+    for (size_t i = 0; i < WL_COUNT_OF(formats); i++)
+        if (strcasecmp(formats[i]->name, name) == 0)
+            return formats[i];
+    return NULL;
+}
+
+void report_begin(report *out) {
+    tally_init(&out->so_far, out->config->sm.count);
+    out->format->begin(out);
+}
+
+void report_kernel(void *context, const kernel_result *kernel) {
+    report *out = context;
+    tally_add(&out->so_far, &kernel->measured.counts);
+    out->cycles_so_far = kernel->start + kernel->measured.cycles;
+    out->format->kernel(out, kernel);
+    out->kernels++;
+}
+
+void report_end(report *out, const run_result *run) {
+    out->format->end(out, run);
+}
+
+void report_free(report *out) {
+    tally_free(&out->so_far);
+}

@@ -1,0 +1,36 @@
+// Prints a run's results as they come, so that any number of kernels takes the same memory.
+#pragma once
+
+#include <stdio.h>
+
+#include "sim/gpu/simulate.h"
+
+typedef struct report report;
+
+typedef struct {
+    const char *name;
+    void (*begin)(report *out);
+    void (*kernel)(report *out, const kernel_result *kernel);
+    void (*end)(report *out, const run_result *run);
+} report_format;
+
+struct report {
+    const report_format *format;
+    FILE *file;
+    const gpu_config *config;
+    const wlt_summary *trace;
+    const char *trace_path;
+    bool config_follows_trace; // the user named no preset
+    double host_seconds;       // known by the end
+    uint64_t kernels;          // before the one being printed
+    tally so_far;              // including it
+    uint64_t cycles_so_far;
+};
+
+const report_format *report_format_find(const char *name);
+
+// Fill in `out` as far as config_follows_trace first.
+void report_begin(report *out);
+void report_kernel(void *out, const kernel_result *kernel);
+void report_end(report *out, const run_result *run);
+void report_free(report *out);

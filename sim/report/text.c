@@ -1,0 +1,160 @@
+// The short summary for people.
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "sim/config/value.h"
+#include "sim/report/derived.h"
+#include "sim/report/report.h"
+#include "traces/lib/alloc.h"
+#include "traces/lib/printable.h"
+
+enum { LISTED_KERNELS = 20, NAME_WIDTH = 48 };
+
+typedef struct {
+    char text[32];
+} cell;
+
+static cell whole(uint64_t value) {
+    char digits[24];
+    cell shown = {{0}};
+    int length = snprintf(digits, sizeof digits, "%" PRIu64, value), at = 0;
+    for (int i = 0; i < length; i++) {
+        if (i && (length - i) % 3 == 0)
+            shown.text[at++] = ',';
+        shown.text[at++] = digits[i];
+    }
+    return shown;
+}
+
+static cell real(double value, int decimals, const char *unit) {
+    cell shown = {"n/a"};
+    if (!isnan(value))
+        snprintf(shown.text, sizeof shown.text, "%.*f%s", decimals, value, unit);
+    return shown;
+}
+
+static cell percent(double share) {
+    return real(100 * share, 1, "%");
+}
+
+// With the prefix that leaves one to three digits before the point.
+static cell scaled(double value, const char *unit) {
+    static const char *const prefixes[] = {"n", "u", "m", "", "k", "M", "G", "T"};
+    int step = value > 0 ? (int)fmin(fmax(floor(log10(value) / 3), -3), 4) : 0;
+    cell suffix;
+    snprintf(suffix.text, sizeof suffix.text, " %s%s", prefixes[step + 3], unit);
+    return real(value / pow(1000, step), 1, suffix.text);
+}
+
+static void begin(report *out) {
+    const gpu_config *config = out->config;
+    char *l2 = size_text(config->l2.size);
+    fputs("Trace  ", out->file);
+    wl_put_printable(out->trace_path, out->file);
+    fprintf(out->file, " (SM %u, digest %.12s)\n", out->trace->sm_version, out->trace->digest);
+    fprintf(out->file, "GPU    %s: %" PRIu64 " SMs at %g MHz, L2 %s, %" PRIu64 " DRAM channels%s\n",
+            config->name, config->sm.count, config->sm.mhz, l2, config->dram.channels,
+            out->config_follows_trace ? " (preset chosen by the trace's SM version)" : "");
+    fprintf(out->file, "\n%6s %13s %15s %7s %7s %7s %10s %7s  %s\n", "uid", "cycles", "warp instr.",
+            "IPC", "L1 hit", "L2 hit", "DRAM", "watts", "kernel");
+    free(l2);
+}
+
+static void print_row(FILE *file, const char *label, const measurement *of) {
+    const tally *counts = &of->counts;
+    fprintf(file, "%6s %13s %15s %7s %7s %7s %10s %7s", label, whole(of->cycles).text,
+            whole(counts->count[COUNT_WARP_INSTRUCTIONS]).text, real(warp_ipc(of), 2, "").text,
+            percent(read_hit_rate(counts, COUNT_L1_READS)).text,
+            percent(read_hit_rate(counts, COUNT_L2_READS)).text,
+            scaled((double)dram_bytes(counts), "B").text, real(of->power.watts, 1, "").text);
+}
+
+static void kernel(report *out, const kernel_result *result) {
+    if (out->kernels >= LISTED_KERNELS)
+        return;
+    print_row(out->file, whole(result->identity.uid).text, &result->measured);
+    char *name = wl_printable(result->identity.name);
+    int shown = (int)strnlen(name, NAME_WIDTH);
+    while ((name[shown] & 0xc0) == 0x80) // not in the middle of a character
+        shown--;
+    fprintf(out->file, "  %.*s%s%s\n", shown, name, name[shown] ? "..." : "",
+            result->overlap_count ? " (overlaps)" : "");
+    free(name);
+}
+
+static void print_schedulers(const report *out, const tally *counts) {
+    const uint64_t *count = counts->count;
+    fprintf(out->file, "Schedulers issue %s, stall on",
+            percent(ratio(count[COUNT_ISSUE_CYCLES], count[COUNT_SCHEDULER_CYCLES])).text);
+    for (int stall = COUNT_STALL_PIPELINE; stall < COUNT_STALL_IDLE; stall++)
+        fprintf(out->file, " %s %s,", counter_rows[stall].name + strlen("stall_"),
+                percent(ratio(count[stall], count[COUNT_SCHEDULER_CYCLES])).text);
+    fprintf(out->file, " idle %s\n",
+            percent(ratio(count[COUNT_STALL_IDLE], count[COUNT_SCHEDULER_CYCLES])).text);
+}
+
+static void print_cache(const report *out, const char *label, const cache_config *cache,
+                        const tally *counts, counter first) {
+    const uint64_t *count = counts->count + first;
+    if (cache->size == 0 && !cache->perfect)
+        fprintf(out->file, "%-10s off", label);
+    else
+        fprintf(out->file, "%-10s %s sectors read, %s written", label,
+                whole(count[CACHE_READS]).text, whole(count[CACHE_WRITES]).text);
+    if (count[CACHE_ATOMICS])
+        fprintf(out->file, ", %s atomic", whole(count[CACHE_ATOMICS]).text);
+    if (count[CACHE_BYPASSES])
+        fprintf(out->file, ", %s bypassed", whole(count[CACHE_BYPASSES]).text);
+    if (first == COUNT_L2_READS && count[CACHE_READ_MISSES])
+        fprintf(out->file, "; %s of read misses are cold",
+                percent(ratio(counts->count[COUNT_L2_COLD_MISSES], count[CACHE_READ_MISSES])).text);
+    fputs(cache->perfect ? " (perfect)\n" : "\n", out->file);
+}
+
+static void print_power(FILE *file, const measurement *total) {
+    const power_report *power = &total->power;
+    fprintf(file, "Power      %s (%s to %s), %s; uncalibrated\n", real(power->watts, 1, " W").text,
+            real(power->min_watts, 1, "").text, real(power->max_watts, 1, "").text,
+            scaled(power->joules, "J").text);
+    const char *separator = "           ";
+    for (int part = 0; part < POWER_COMPONENT_COUNT; part++) {
+        double watts = per_second(power->component_joules[part], total);
+        if (watts >= 0.05) {
+            fprintf(file, "%s%s %.1f", separator, power_component_names[part], watts);
+            separator = ", ";
+        }
+    }
+    fputc('\n', file);
+}
+
+static void end(report *out, const run_result *run) {
+    const measurement *total = &run->measured;
+    const uint64_t *count = total->counts.count;
+    FILE *file = out->file;
+    if (out->kernels > LISTED_KERNELS)
+        fprintf(file, "%6s  and %s more; --format csv lists every kernel\n", "...",
+                whole(out->kernels - LISTED_KERNELS).text);
+    print_row(file, "total", total);
+    fprintf(file, "\n\nTime       %s; %s blocks, %s thread instructions, occupancy %s\n",
+            scaled(total->power.seconds, "s").text, whole(count[COUNT_CTAS_COMPLETED]).text,
+            whole(count[COUNT_THREAD_INSTRUCTIONS]).text,
+            percent(achieved_occupancy(out->config, &total->counts)).text);
+    print_schedulers(out, &total->counts);
+    print_cache(out, "L1", &out->config->l1, &total->counts, COUNT_L1_READS);
+    print_cache(out, "L2", &out->config->l2, &total->counts, COUNT_L2_READS);
+    fprintf(file, "Network    %s to memory, %s from memory\n",
+            scaled((double)count[COUNT_BYTES_TO_MEMORY], "B").text,
+            scaled((double)count[COUNT_BYTES_FROM_MEMORY], "B").text);
+    fprintf(file, "DRAM       %s sectors read, %s written; %s\n",
+            whole(count[COUNT_DRAM_READS]).text, whole(count[COUNT_DRAM_WRITES]).text,
+            scaled(per_second((double)dram_bytes(&total->counts), total), "B/s").text);
+    print_power(file, total);
+    if (count[COUNT_UNADDRESSED])
+        fprintf(file,
+                "Note       %s constant, texture or memory instructions have no addresses in "
+                "the trace and made no traffic\n",
+                whole(count[COUNT_UNADDRESSED]).text);
+}
+
+const report_format text_format = {"text", begin, kernel, end};

@@ -1,0 +1,122 @@
+// Every counter, declared once. The JSON, the CSV and docs/statistics.md come from these rows.
+#pragma once
+
+#include <stdint.h>
+
+// clang-format off
+#define CACHE_COUNTERS(X, C, group) \
+    X(C##_READS, group, "reads", "sectors", "Reads, each counted once however often it is retried") \
+    X(C##_READ_HITS, group, "read_hits", "sectors", "Reads that found their data") \
+    X(C##_READ_MERGES, group, "read_merges", "sectors", "Reads that joined a fetch under way") \
+    X(C##_READ_MISSES, group, "read_misses", "sectors", "Reads that started a fetch") \
+    X(C##_WRITES, group, "writes", "sectors", "Writes") \
+    X(C##_WRITE_HITS, group, "write_hits", "sectors", "Writes to a sector that was present") \
+    X(C##_ATOMICS, group, "atomics", "sectors", "Atomic operations carried out here") \
+    X(C##_BYPASSES, group, "bypasses", "sectors", "Requests passed on without a look-up") \
+    X(C##_LOOKUPS, group, "lookups", "lines", "Tag look-ups that were accepted") \
+    X(C##_FILLS, group, "fills", "sectors", "Data received from the next level and kept") \
+    X(C##_EVICTIONS, group, "evictions", "lines", "Lines replaced") \
+    X(C##_WRITEBACKS, group, "writebacks", "sectors", "Dirty data sent to the next level") \
+    X(C##_RETRIES, group, "retries", "cycles", "Cycles that a request waited for an MSHR, a line or room downstream")
+
+#define COUNTERS(X) \
+    X(KERNELS, "launch", "kernels", "kernels", "Kernels completed") \
+    X(CTAS_COMPLETED, "scheduler", "ctas_completed", "blocks", "Thread blocks completed") \
+    X(SCHEDULER_CYCLES, "scheduler", "cycles", "cycles", "Cycles times schedulers: the sum of issue_cycles and the six stalls") \
+    X(ISSUE_CYCLES, "scheduler", "issue_cycles", "cycles", "Scheduler cycles with an issue") \
+    X(STALL_PIPELINE, "scheduler", "stall_pipeline", "cycles", "The next warp to issue was ready, but its unit, the register banks or the load/store queue were busy") \
+    X(STALL_DEPENDENCY, "scheduler", "stall_dependency", "cycles", "It waited for an execution unit's result") \
+    X(STALL_MEMORY, "scheduler", "stall_memory", "cycles", "It waited for a load, a store or an asynchronous copy") \
+    X(STALL_BARRIER, "scheduler", "stall_barrier", "cycles", "It waited at a barrier") \
+    X(STALL_FETCH, "scheduler", "stall_fetch", "cycles", "It waited for its block to start, an instruction or a constant operand") \
+    X(STALL_IDLE, "scheduler", "stall_idle", "cycles", "The scheduler had no warp to run") \
+    X(DUAL_ISSUES, "scheduler", "dual_issues", "instructions", "Instructions issued second in their cycle") \
+    X(WARP_INSTRUCTIONS, "sm", "warp_instructions", "instructions", "Instructions issued, those with no active lane too") \
+    X(THREAD_INSTRUCTIONS, "sm", "thread_instructions", "lanes", "Active lanes of those instructions") \
+    X(SM_ACTIVE_CYCLES, "sm", "active_cycles", "cycles", "Cycles with a block resident, summed over SMs") \
+    X(WARP_CYCLES, "sm", "warp_cycles", "cycles", "Cycles from a warp's arrival to its end, summed over warps") \
+    X(REGISTER_LANES, "sm", "register_accesses", "lanes", "Register reads and writes") \
+    X(REGISTER_CONFLICTS, "sm", "register_bank_conflicts", "cycles", "Extra cycles to read operands that share a bank") \
+    X(UNIT_LANES, "units", "int", "lanes", "Integer operations") \
+    X(FP32_LANES, "units", "fp32", "lanes", "Single-precision operations") \
+    X(FP16_LANES, "units", "fp16", "lanes", "Packed half-precision operations") \
+    X(FP64_LANES, "units", "fp64", "lanes", "Double-precision operations") \
+    X(SFU_LANES, "units", "sfu", "lanes", "Special-function operations") \
+    X(CONVERT_LANES, "units", "convert", "lanes", "Conversions and bit counts") \
+    X(SHUFFLE_LANES, "units", "shuffle", "lanes", "Exchanges between lanes") \
+    X(SPECIAL_LANES, "units", "special", "lanes", "Reads of special registers") \
+    X(TENSOR_LANES, "units", "tensor", "lanes", "Matrix operations") \
+    X(BRANCH_LANES, "units", "branch", "lanes", "Branches, barriers and fences") \
+    X(UNIFORM_LANES, "units", "uniform", "lanes", "Uniform-datapath operations") \
+    X(CONSTANT_LANES, "units", "constant", "lanes", "Constant loads") \
+    X(TEXTURE_LANES, "units", "texture", "lanes", "Texture and surface operations") \
+    X(MEMORY_LANES, "units", "memory", "lanes", "Loads, stores and atomics") \
+    X(SHARED_PASSES, "lsu", "shared_passes", "cycles", "Passes through the shared-memory banks") \
+    X(SHARED_CONFLICTS, "lsu", "shared_bank_conflict_stall", "cycles", "Passes after an instruction's first") \
+    X(GLOBAL_RESOURCE_STALL, "lsu", "global_resource_stall", "cycles", "A global, local or texture request lacked an MSHR, a line or room in the network") \
+    X(GLOBAL_COALESCING_STALL, "lsu", "global_coalescing_stall", "cycles", "An instruction had more lines than a cycle's look-ups") \
+    X(GLOBAL_PORT_STALL, "lsu", "global_data_port_stall", "cycles", "A request waited for a data bank") \
+    X(CONSTANT_STALL, "lsu", "constant_resource_stall", "cycles", "A constant load held the unit beyond its first cycle") \
+    X(UNADDRESSED, "lsu", "without_addresses", "instructions", "Memory, constant and texture instructions that the trace gives no addresses for; they take their unit's latency") \
+    CACHE_COUNTERS(X, L1, "l1") \
+    CACHE_COUNTERS(X, L2, "l2") \
+    X(L2_COLD_MISSES, "l2", "cold_misses", "sectors", "Read misses on data that no kernel had brought to the L2 before; no size avoids them") \
+    CACHE_COUNTERS(X, ICACHE, "instruction_cache") \
+    CACHE_COUNTERS(X, CCACHE, "constant_cache") \
+    CACHE_COUNTERS(X, TCACHE, "texture_cache") \
+    X(BYTES_TO_MEMORY, "network", "bytes_to_memory", "bytes", "Sent by the SMs, headers included") \
+    X(BYTES_FROM_MEMORY, "network", "bytes_from_memory", "bytes", "Arrived at the SMs, headers included") \
+    X(FLITS_TO_MEMORY, "network", "flits_to_memory", "flits", "Sent by the SMs") \
+    X(FLITS_FROM_MEMORY, "network", "flits_from_memory", "flits", "Arrived at the SMs") \
+    X(REQUEST_WAIT, "network", "request_wait", "cycles", "Network cycles that requests waited to cross, summed over lines") \
+    X(REPLY_WAIT, "network", "reply_wait", "cycles", "The same for replies") \
+    X(DRAM_READS, "dram", "reads", "sectors", "Data read") \
+    X(DRAM_WRITES, "dram", "writes", "sectors", "Data written") \
+    X(DRAM_ACTIVATES, "dram", "activates", "commands", "Rows opened") \
+    X(DRAM_PRECHARGES, "dram", "precharges", "commands", "Rows closed") \
+    X(DRAM_BUS_CYCLES, "dram", "bus_cycles", "cycles", "DRAM cycles with data on the bus, summed over channels")
+// clang-format on
+
+typedef enum {
+#define X(id, group, name, unit, meaning) COUNT_##id,
+    COUNTERS(X)
+#undef X
+        COUNTER_COUNT
+} counter;
+
+// A cache's counter is its first counter plus one of these.
+typedef enum {
+#define X(id, group, name, unit, meaning) id,
+    CACHE_COUNTERS(X, CACHE, "")
+#undef X
+} cache_counter;
+
+typedef struct {
+    const char *group, *name, *unit, *meaning;
+} counter_row;
+
+extern const counter_row counter_rows[COUNTER_COUNT];
+
+// The kinds of traffic, under GPGPU-Sim's names.
+#define TRAFFIC_TYPES(X)                                                                           \
+    X(GLOBAL_ACC_R)                                                                                \
+    X(GLOBAL_ACC_W)                                                                                \
+    X(GLOBAL_ATOMIC)                                                                               \
+    X(LOCAL_ACC_R)                                                                                 \
+    X(LOCAL_ACC_W)                                                                                 \
+    X(CONST_ACC_R)                                                                                 \
+    X(TEXTURE_ACC_R)                                                                               \
+    X(INST_ACC_R)                                                                                  \
+    X(L1_WRBK_ACC)                                                                                 \
+    X(L1_WR_ALLOC_R)                                                                               \
+    X(L2_WRBK_ACC)                                                                                 \
+    X(L2_WR_ALLOC_R)
+
+typedef enum {
+#define X(name) name,
+    TRAFFIC_TYPES(X)
+#undef X
+        TRAFFIC_TYPE_COUNT
+} traffic_type;
+
+extern const char *const traffic_names[TRAFFIC_TYPE_COUNT];

@@ -1,0 +1,96 @@
+#include "sim/stats/tally.h"
+
+#include <stdlib.h>
+
+#include "traces/lib/alloc.h"
+
+_Static_assert(COUNT_UNIT_LANES + WLT_UNIT_MEMORY == COUNT_MEMORY_LANES,
+               "the unit counters follow wlt_unit");
+
+const counter_row counter_rows[COUNTER_COUNT] = {
+#define X(id, group, name, unit, meaning) {group, name, unit, meaning},
+    COUNTERS(X)
+#undef X
+};
+
+const char *const traffic_names[TRAFFIC_TYPE_COUNT] = {
+#define X(name) #name,
+    TRAFFIC_TYPES(X)
+#undef X
+};
+
+void histogram_add(histogram *to, size_t index, uint64_t amount) {
+    if (index >= to->count) {
+        to->values = wl_reserve(to->values, &to->capacity, index + 1, sizeof *to->values);
+        to->count = index + 1;
+    }
+    to->values[index] += amount;
+}
+
+void tally_init(tally *counts, size_t sm_count) {
+    *counts = (tally){.sm_count = sm_count};
+    for (int way = 0; way < DIRECTION_COUNT; way++)
+        counts->flits[way] = wl_alloc(sm_count, sizeof(uint64_t));
+}
+
+static void free_issues(issue_histograms *issues) {
+    free(issues->by_slot.values);
+    free(issues->by_dynamic_warp.values);
+}
+
+void tally_free(tally *counts) {
+    for (int way = 0; way < DIRECTION_COUNT; way++)
+        free(counts->flits[way]);
+    free_issues(&counts->issues);
+    free_issues(&counts->first_sm_issues);
+}
+
+void tally_settle(tally *counts) {
+    uint64_t warps = 0, threads = 0;
+    for (uint64_t lanes = 0; lanes <= WLT_LANES; lanes++) {
+        warps += counts->by_active_lanes[lanes];
+        threads += counts->by_active_lanes[lanes] * lanes;
+    }
+    counts->count[COUNT_WARP_INSTRUCTIONS] = warps;
+    counts->count[COUNT_THREAD_INSTRUCTIONS] = threads;
+    counts->count[COUNT_ISSUE_CYCLES] = warps - counts->count[COUNT_DUAL_ISSUES];
+}
+
+void tally_close(tally *counts, const gpu_config *config, uint64_t cycles) {
+    tally_settle(counts);
+    uint64_t left = cycles * config->sm.count * config->sm.subcores;
+    counts->count[COUNT_SCHEDULER_CYCLES] = left;
+    for (int busy = COUNT_ISSUE_CYCLES; busy < COUNT_STALL_IDLE; busy++)
+        left -= counts->count[busy];
+    counts->count[COUNT_STALL_IDLE] = left;
+}
+
+static void add_all(uint64_t *to, const uint64_t *from, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        to[i] += from[i];
+}
+
+static void add_histogram(histogram *to, const histogram *from) {
+    for (size_t i = 0; i < from->count; i++)
+        histogram_add(to, i, from->values[i]);
+}
+
+static void add_issues(issue_histograms *to, const issue_histograms *from) {
+    add_histogram(&to->by_slot, &from->by_slot);
+    add_histogram(&to->by_dynamic_warp, &from->by_dynamic_warp);
+}
+
+void tally_add(tally *to, const tally *from) {
+    add_all(to->count, from->count, COUNTER_COUNT);
+    add_all(to->by_active_lanes, from->by_active_lanes, WLT_LANES + 1);
+    add_all(to->dram_sectors, from->dram_sectors, TRAFFIC_TYPE_COUNT);
+    for (int way = 0; way < DIRECTION_COUNT; way++) {
+        add_all(to->packets[way], from->packets[way], TRAFFIC_TYPE_COUNT);
+        add_all(to->flits[way], from->flits[way], to->sm_count);
+    }
+    for (int level = 0; level < LEVEL_COUNT; level++)
+        for (int type = 0; type < TRAFFIC_TYPE_COUNT; type++)
+            add_all(to->outcomes[level][type], from->outcomes[level][type], SECTOR_OUTCOMES);
+    add_issues(&to->issues, &from->issues);
+    add_issues(&to->first_sm_issues, &from->first_sm_issues);
+}

@@ -1,0 +1,44 @@
+// What one kernel did, or the sum over kernels. Every warp and request points at its kernel's
+// tally, so the counts stay exact when kernels overlap.
+#pragma once
+
+#include "sim/config/config.h"
+#include "sim/stats/counters.h"
+#include "traces/lib/trace.h"
+
+typedef enum { TO_MEMORY, FROM_MEMORY, DIRECTION_COUNT } direction;
+typedef enum { LEVEL_L1, LEVEL_L2, LEVEL_COUNT } cache_level;
+typedef enum { SECTOR_HIT, SECTOR_MERGED, SECTOR_MISSED, SECTOR_OUTCOMES } sector_outcome;
+
+// Grows to the highest index added to. Starts zeroed.
+typedef struct {
+    uint64_t *values;
+    size_t count, capacity;
+} histogram;
+
+// Instructions issued, by where the warp sat and by its order of arrival at its SM.
+typedef struct {
+    histogram by_slot, by_dynamic_warp;
+} issue_histograms;
+
+typedef struct {
+    uint64_t count[COUNTER_COUNT];
+    uint64_t by_active_lanes[WLT_LANES + 1];
+    uint64_t packets[DIRECTION_COUNT][TRAFFIC_TYPE_COUNT];
+    uint64_t dram_sectors[TRAFFIC_TYPE_COUNT];
+    uint64_t outcomes[LEVEL_COUNT][TRAFFIC_TYPE_COUNT][SECTOR_OUTCOMES];
+    uint64_t *flits[DIRECTION_COUNT]; // for each SM
+    size_t sm_count;
+    issue_histograms issues, first_sm_issues;
+    uint64_t in_flight; // fetches and DRAM requests that may still add to this tally
+} tally;
+
+void histogram_add(histogram *to, size_t index, uint64_t amount);
+
+void tally_init(tally *counts, size_t sm_count);
+void tally_free(tally *counts);
+// Brings up to date the counters that follow from the histograms.
+void tally_settle(tally *counts);
+// Fills in the schedulers' cycles, and the idle ones among them.
+void tally_close(tally *counts, const gpu_config *config, uint64_t cycles);
+void tally_add(tally *to, const tally *from);
