@@ -1,19 +1,24 @@
 #include "sim/cache/cache.h"
 
-// An MSHR tracks the fetches for one line.
+// What it takes to answer a request later.
+typedef struct {
+    tally *counts;
+    uint32_t token, next;
+    uint16_t peer;
+    uint8_t sectors, type, client;
+    uint8_t lacking; // 0 once answered
+} waiter;
+
+// An MSHR tracks the fetches for one line. Most have one waiter, which saves a host cache miss by
+// living here.
 typedef struct {
     uint64_t tag;
     uint32_t set, line; // line is NO_LINE until one is reserved
-    uint32_t first_waiter, last_waiter;
+    uint32_t last_waiter;
     uint8_t pending;
     bool bypass;
+    waiter first;
 } mshr;
-
-typedef struct {
-    message request;
-    uint32_t next;
-    uint8_t lacking;
-} waiter;
 
 // Where a request's line is, or would go.
 typedef struct {
@@ -248,17 +253,22 @@ static void fetch(cache *self, uint32_t index, const message *cause, unsigned se
 }
 
 static void add_waiter(cache *self, uint32_t index, const message *request, unsigned lacking) {
-    uint32_t added = pool_take(&self->waiters, sizeof(waiter));
-    *waiter_at(self, added) = (waiter){*request, 0, (uint8_t)lacking};
     mshr *entry = mshr_at(self, index);
-    *(entry->first_waiter ? &waiter_at(self, entry->last_waiter)->next : &entry->first_waiter) =
-        added;
-    entry->last_waiter = added;
+    waiter *added = &entry->first;
+    if (added->lacking || added->next) {
+        uint32_t taken = pool_take(&self->waiters, sizeof(waiter));
+        (added->next ? waiter_at(self, entry->last_waiter) : added)->next = taken;
+        entry->last_waiter = taken;
+        added = waiter_at(self, taken);
+    }
+    *added = (waiter){request->counts, request->token, 0, request->peer,
+                      request->sectors, request->type, request->client, (uint8_t)lacking};
 }
 
 static bool can_merge(const cache *self, uint32_t index, unsigned sectors) {
-    uint64_t waiting = 0;
-    for (uint32_t at = mshr_at(self, index)->first_waiter; at; at = waiter_at(self, at)->next)
+    const waiter *first = &mshr_at(self, index)->first;
+    uint64_t waiting = (first->lacking & sectors) != 0;
+    for (uint32_t at = first->next; at; at = waiter_at(self, at)->next)
         waiting += (waiter_at(self, at)->lacking & sectors) != 0;
     return waiting < self->config->mshr_merges;
 }
@@ -412,21 +422,43 @@ static uint32_t line_to_fill(cache *self, const mshr *entry, tally *counts) {
     return at.line;
 }
 
-static void wake_waiters(cache *self, mshr *entry, unsigned arrived, uint32_t line) {
-    for (uint32_t *link = &entry->first_waiter; *link;) {
+// Returns whether the reply completes the waiter.
+static inline bool deliver(cache *self, waiter *to, const message *reply, uint32_t line) {
+    to->lacking &= ~reply->sectors;
+    if (to->lacking)
+        return false;
+    message request = {.chunk = reply->chunk,
+                       .counts = to->counts,
+                       .bytes = ALL_BYTES,
+                       .token = to->token,
+                       .peer = to->peer,
+                       .sectors = to->sectors,
+                       .type = to->type,
+                       .client = to->client};
+    finish_atomic(self, &request, line);
+    self->wiring.wake(self->wiring.owner, &request);
+    return true;
+}
+
+static void wake_waiters(cache *self, mshr *entry, const message *reply, uint32_t line) {
+    if (entry->first.lacking)
+        deliver(self, &entry->first, reply, line);
+    for (uint32_t *link = &entry->first.next; *link;) {
         uint32_t index = *link;
         waiter *next = waiter_at(self, index);
-        next->lacking &= ~arrived;
-        if (next->lacking) {
+        if (deliver(self, next, reply, line)) {
+            *link = next->next;
+            pool_give(&self->waiters, index);
+        } else {
             entry->last_waiter = index;
             link = &next->next;
-            continue;
         }
-        *link = next->next;
-        finish_atomic(self, &next->request, line);
-        self->wiring.wake(self->wiring.owner, &next->request);
-        pool_give(&self->waiters, index);
     }
+}
+
+void cache_expect(const cache *self, const message *reply) {
+    __builtin_prefetch(mshr_at(self, reply->token));
+    __builtin_prefetch(&mshr_at(self, reply->token)->first.lacking);
 }
 
 void cache_fill(cache *self, const message *reply) {
@@ -439,7 +471,7 @@ void cache_fill(cache *self, const message *reply) {
     }
     reply->counts->in_flight -= sectors;
     entry->pending &= ~reply->sectors;
-    wake_waiters(self, entry, reply->sectors, line);
+    wake_waiters(self, entry, reply, line);
     if (!entry->pending)
         close_mshr(self, reply->token);
 }

@@ -52,6 +52,8 @@ cache_result cache_access(cache *self, const message *request, uint64_t place, b
 // Passes the request on without a look-up.
 cache_result cache_bypass(cache *self, const message *request, bool may_send);
 void cache_fill(cache *self, const message *reply);
+// A hint to the host that this fill comes soon.
+void cache_expect(const cache *self, const message *reply);
 
 // Makes sectors present and clean, with no traffic.
 void cache_warm(cache *self, const message *data, uint64_t place);

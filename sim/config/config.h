@@ -70,7 +70,7 @@ typedef struct {
 } shared_config;
 
 typedef struct {
-    uint64_t latency, flit, header, input_buffer, output_buffer;
+    uint64_t latency, speedup, flit, header, input_buffer, output_buffer;
     double mhz;
 } network_config;
 

@@ -39,7 +39,7 @@ static NAMES(read_allocation_name, "on-miss", "on-fill")
 
 #define UNIT(name, id, pipe_, latency_, interval_, energy_) \
     ROW("units." name ".pipe", units[id].pipe, pipe_, "The sub-core's issue port that it uses; none if the GPU lacks the unit", CHOICE(pipe_name)), \
-    ROW("units." name ".latency", units[id].latency, latency_, "Execution time, after sm.operand_latency. For branch: until the warp's next issue. For memory: until the load/store unit has the addresses", CYCLES(1)), \
+    ROW("units." name ".latency", units[id].latency, latency_, "Execution time, after sm.operand_latency. For branch: until the warp's next issue. For memory: from issue to the load/store unit", CYCLES(1)), \
     ROW("units." name ".interval", units[id].interval, interval_, "Time for which a warp instruction holds the pipe", CYCLES(1)), \
     ROW("units." name ".energy", units[id].energy, energy_, "Energy for each active lane", REAL("pJ"))
 
@@ -105,7 +105,7 @@ const parameter parameters[] = {
     UNIT("uniform", WLT_UNIT_UNIFORM, "none", "4", "1", "0.1"),
     UNIT("constant", WLT_UNIT_CONSTANT, "int", "2", "2", "1"),
     UNIT("texture", WLT_UNIT_TEXTURE, "texture", "200", "4", "15"),
-    UNIT("memory", WLT_UNIT_MEMORY, "memory", "1", "1", "2"),
+    UNIT("memory", WLT_UNIT_MEMORY, "memory", "4", "1", "2"),
 
     ROW("lsu.queue", lsu.queue, "4", "Memory instructions that each sub-core can have waiting", COUNT("instructions", 1, 1024)),
     ROW("lsu.writeback_latency", lsu.writeback_latency, "1", "From a load's last data to the issue of an instruction that uses it", CYCLES(1)),
@@ -130,6 +130,7 @@ const parameter parameters[] = {
 
     ROW("network.clock", network.mhz, "1132", "Each port moves one flit a cycle", CLOCK),
     ROW("network.latency", network.latency, "82", "Time on the wires between a crossbar and its far end, each way", COUNT("SM cycles", 1, 1e6)),
+    ROW("network.speedup", network.speedup, "2", "Flits that an input can pass to different outputs in a cycle, when it has a backlog", COUNT("flits", 1, 8)),
     ROW("network.flit", network.flit, "40", "Flit size", VALUE_BYTES, 0, "bytes", 1, 256, NULL),
     ROW("network.header", network.header, "8", "Control bytes in each packet", VALUE_BYTES, 0, "bytes", 1, 64, NULL),
     ROW("network.input_buffer", network.input_buffer, "512", "Buffer at each crossbar input. A credit takes one look-ahead to return", COUNT("flits", 1, 1e6)),

@@ -24,10 +24,17 @@ static uint64_t memory_quiet(const warp *which) {
     return wait_until(busy ? OPEN_ENDED : which->memory_done, FOR_MEMORY);
 }
 
+static uint64_t results_written(const warp *which) {
+    uint64_t wait = 0;
+    for (uint32_t i = FIRST_REGISTER; i < which->home->kernel->code->scoreboard_size; i++)
+        wait = max64(wait, which->scoreboard[i]);
+    return wait;
+}
+
 static __attribute__((noinline)) uint64_t gate(sm *core, warp *which) {
     const op *next = which->next;
     if (next->kind == OP_END)
-        return memory_quiet(which);
+        return max64(memory_quiet(which), results_written(which));
     uint64_t wait = fetch_operands(core, which) ? 0 : wait_until(OPEN_ENDED, FOR_FETCH);
     const uint16_t *more = which->home->kernel->code->more + next->more;
     for (unsigned i = 0; i < next->more_waits; i++)

@@ -70,6 +70,9 @@ uint64_t port_step(sm *core) {
         uint64_t next = max64(cycle_at(link_next_arrival(port->in)), port->fill_free_at);
         if (next > core->now)
             return next;
+        const message *later = link_foresee(port->in, 4);
+        if (later && !is_write(later->type))
+            cache_expect(&core->caches[later->client], later);
         receive(core, link_peek(port->in));
         link_take(port->in, ticks_of(core->now));
     }

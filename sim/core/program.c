@@ -202,7 +202,8 @@ static op decode(decoder *state, const wlt_instruction *instruction) {
     const unit_config *unit = &config->units[out.kind == OP_ACCESS ? WLT_UNIT_MEMORY : row.unit];
     out.pipe = (uint8_t)unit->pipe;
     out.interval = (uint16_t)unit->interval;
-    out.latency = (uint32_t)(config->sm.operand_latency + out.bank_conflicts + unit->latency);
+    out.latency = (uint32_t)(out.bank_conflicts + unit->latency +
+                             (out.kind == OP_ACCESS ? 0 : config->sm.operand_latency));
     out.hold = row.unit == WLT_UNIT_BRANCH ? (uint16_t)unit->latency : 1;
     if (!config->instruction_cache.perfect)
         out.fetch_line = (uint32_t)(instruction->pc / config->instruction_cache.line + 1);

@@ -12,8 +12,9 @@ void crossbar_init(crossbar *network, const gpu_config *config, direction way) {
         .period = clock_period(config->sm.mhz, config->network.mhz),
         .latency = ticks_of(config->network.latency),
         .due = NEVER,
-        .wait_counter = way == TO_MEMORY ? COUNT_REQUEST_WAIT : COUNT_REPLY_WAIT,
+        .way = way,
     };
+    network->input_flit_time = divide_up(network->period, config->network.speedup);
     network->words = divide_up(network->input_count, 64);
     network->calendar = wl_alloc(SPAN * network->words, sizeof *network->calendar);
     network->busy = wl_alloc(SPAN, sizeof *network->busy);
@@ -43,13 +44,20 @@ void crossbar_free(crossbar *network) {
     free(network->busy);
 }
 
+static inline uint64_t entry_time(const crossbar *network, const crossbar_input *input,
+                                  uint64_t arrival) {
+    return max64(clock_edge(network->period, arrival), input->entry_free_at);
+}
+
 // Enters the input's next request in the calendar, if it falls before cycle `end`.
 static inline void plan(crossbar *network, size_t index, uint64_t end) {
     crossbar_input *input = &network->inputs[index];
     uint64_t arrival = link_next_arrival(&input->link);
     if (arrival == NEVER || input->waiting)
         return;
-    input->asks_at = clock_edge(network->period, max64(arrival, input->free_at));
+    // With a speed-up, the input may come free part of the way through a cycle and still use it.
+    uint64_t free_in = quotient(input->free_at, network->period) * network->period;
+    input->asks_at = max64(entry_time(network, input, arrival), free_in);
     uint64_t cycle = input->asks_at >> TICK_BITS;
     if (cycle >= end) {
         network->due = min64(network->due, input->asks_at);
@@ -68,10 +76,15 @@ static inline bool cross(crossbar *network, size_t index, crossbar_output *outpu
         return false;
     start = clock_edge(network->period, start);
     const message *head = link_peek(&input->link);
-    head->counts->count[network->wait_counter] += quotient(start - head->time, network->period);
-    input->free_at = output->free_at = start + head->size * network->period;
-    link_send(&output->link, head, input->free_at + network->latency, head->size)->peer =
-        (uint16_t)index;
+    uint64_t period = network->period, length = head->size * period;
+    head->counts->count[COUNT_REQUEST_WAIT + network->way] += quotient(start - head->time, period);
+    input->entry_free_at = entry_time(network, input, head->time) + length;
+    input->free_at = max64(input->free_at, start) + head->size * network->input_flit_time;
+    output->free_at = start + length;
+    // A slice can start on a read as soon as its first flit is in.
+    bool is_read_request = network->way == TO_MEMORY && !carries_data(head->type, TO_MEMORY);
+    uint64_t arrival = start + (is_read_request ? period : length) + network->latency;
+    link_send(&output->link, head, arrival, head->size)->peer = (uint16_t)index;
     link_take(&input->link, start);
     return true;
 }

@@ -1,6 +1,6 @@
 // One direction of the interconnect: an input-queued crossbar in its own clock domain.
 //
-// Models: a flit a cycle through each input and output; head-of-line blocking; outputs granted in
+// Models: a flit a cycle through each input and output; head-of-line blocking, eased by an input speed-up; outputs granted in
 // the order that inputs asked, which under load is round-robin; finite buffers on both sides.
 // Leaves out: virtual channels, multi-stage topologies and distance.
 #pragma once
@@ -9,7 +9,7 @@
 
 typedef struct {
     link_queue link;
-    uint64_t free_at;
+    uint64_t entry_free_at, free_at; // of the wire into the buffer, and of the way out of it
     uint64_t asks_at;     // when its head will ask for an output; NEVER while it is in line for one
     uint16_t next_waiter; // the input behind it in that line
     bool waiting;
@@ -25,8 +25,8 @@ typedef struct {
     crossbar_input *inputs;
     crossbar_output *outputs;
     size_t input_count, output_count;
-    uint64_t period, latency, due;
-    counter wait_counter;
+    uint64_t period, input_flit_time, latency, due;
+    direction way;
     uint64_t *calendar; // for each SM cycle of a span, a bit for each input that asks in it
     uint64_t *busy;     // likewise, for the words of the calendar that are not zero
     size_t words;

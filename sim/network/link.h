@@ -67,6 +67,13 @@ static inline const message *link_peek(const link_queue *link) {
     return link_slot(link, link->next);
 }
 
+// The message `ahead` places behind the next one, or NULL. It may not have arrived yet, so this is
+// only for prefetching.
+static inline const message *link_foresee(const link_queue *link, uint32_t ahead) {
+    __builtin_prefetch(link_slot(link, link->next + 2 * ahead));
+    return link->slots.tail - link->next > ahead ? link_slot(link, link->next + ahead) : NULL;
+}
+
 static inline void link_take(link_queue *link, uint64_t now) {
     uint64_t credit_time = now + link->credit_delay;
     link_slot(link, link->next++)->time = credit_time;
