@@ -3,6 +3,9 @@
 # make demo      replay a small bundled trace
 # make test      run the tests
 # make sanitize  run them under ASan and UBSan
+# make validate  compare with Accel-Sim's results in $WARPLINE_REFERENCE
+# make bench     time the replay, beside the accel-sim.out that ACCELSIM names
+# make docs      write the reference pages again
 # make lint      check the format and run clang-tidy; `make format` applies the format
 
 BUILD ?= build
@@ -24,7 +27,7 @@ SIM_SOURCES := $(filter-out $(CLI_SOURCES),$(call sources,sim))
 TEST_SOURCES := $(call sources,test/support test/traces test/sim test/cli)
 C_FILES = $(shell find sim traces test -name '*.[ch]')
 
-.PHONY: all setup demo test sanitize lint format clean
+.PHONY: all setup demo test sanitize validate bench docs lint format clean
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -69,6 +72,21 @@ test: $(BUILD)/test/tests $(PROGRAMS)
 
 sanitize:
 	$(MAKE) test BUILD=$(BUILD)/sanitize CFLAGS='$(SANITIZERS)'
+
+$(BUILD)/test/%: $(BUILD)/obj/test/%/main.o $(BUILD)/libwarpline.a
+	$(link)
+
+validate: $(BUILD)/test/validate
+	$<
+
+bench: $(BUILD)/test/bench $(PROGRAMS)
+	ACCELSIM='$(ACCELSIM)' $< $(BUILD)/bin $(BUILD)/bench
+
+# Each page keeps what stands above its table.
+docs: $(BUILD)/bin/warpline
+	sed -i '/^|/d' docs/config-keys.md docs/counters.md
+	$< config keys >> docs/config-keys.md
+	$< config counters >> docs/counters.md
 
 lint: $(BUILD)/presets.inc
 	clang-format --dry-run --Werror $(C_FILES)

@@ -261,8 +261,9 @@ static void add_waiter(cache *self, uint32_t index, const message *request, unsi
         entry->last_waiter = taken;
         added = waiter_at(self, taken);
     }
-    *added = (waiter){request->counts, request->token, 0, request->peer,
-                      request->sectors, request->type, request->client, (uint8_t)lacking};
+    *added = (waiter){request->counts, request->token,   0,
+                      request->peer,   request->sectors, request->type,
+                      request->client, (uint8_t)lacking};
 }
 
 static bool can_merge(const cache *self, uint32_t index, unsigned sectors) {

@@ -10,6 +10,7 @@ static void release_if_met(sm *core, block *home, unsigned number) {
     if (gate->expected ? gate->arrivals < gate->expected : (home->live & ~gate->waiting) != 0)
         return;
     uint64_t waiting = gate->waiting;
+    gate->waiting = 0;
     home->barriers_in_use &= ~bit(number);
     uint64_t resume = core->now + core->config->units[WLT_UNIT_BRANCH].latency;
     FOR_EACH_BIT (slot, waiting)

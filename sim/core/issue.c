@@ -33,8 +33,10 @@ static uint64_t results_written(const warp *which) {
 
 static __attribute__((noinline)) uint64_t gate(sm *core, warp *which) {
     const op *next = which->next;
-    if (next->kind == OP_END)
+    if (next->kind == OP_END) {
+        barrier_leave(core, which);
         return max64(memory_quiet(which), results_written(which));
+    }
     uint64_t wait = fetch_operands(core, which) ? 0 : wait_until(OPEN_ENDED, FOR_FETCH);
     const uint16_t *more = which->home->kernel->code->more + next->more;
     for (unsigned i = 0; i < next->more_waits; i++)
@@ -103,7 +105,6 @@ static __attribute__((noinline)) void next_run(sm *core, warp *which) {
     which->next = &end_of_warp;
     core->ending |= bit(slot_of(core, which));
     core->awake &= ~core->ending;
-    barrier_leave(core, which);
 }
 
 void warp_start(sm *core, warp *fresh, uint64_t cycle) {

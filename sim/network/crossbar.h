@@ -1,8 +1,8 @@
 // One direction of the interconnect: an input-queued crossbar in its own clock domain.
 //
-// Models: a flit a cycle through each input and output; head-of-line blocking, eased by an input speed-up; outputs granted in
-// the order that inputs asked, which under load is round-robin; finite buffers on both sides.
-// Leaves out: virtual channels, multi-stage topologies and distance.
+// Models: a flit a cycle through each input and output; head-of-line blocking, eased by an input
+// speed-up; outputs granted in the order that inputs asked, which under load is round-robin; finite
+// buffers on both sides. Leaves out: virtual channels, multi-stage topologies and distance.
 #pragma once
 
 #include "sim/network/link.h"

@@ -1,0 +1,103 @@
+#include "sim/cache/l2_slice.h"
+
+#include "test/support/mock_links.h"
+#include "test/support/replay.h"
+#include "test/support/scratch.h"
+
+static l2_slice slice;
+static address_map map;
+static slice_links links;
+static uint64_t now;
+
+// The chunk at address 0 is present.
+static void start(const char *settings) {
+    const gpu_config *config =
+        test_gpu(scratch_format("dram.channels=1 dram.slices=1 %s", settings));
+    map = address_map_of(config);
+    links = (slice_links){open_link(), open_link(), open_link(), open_link()};
+    now = 0;
+    l2_slice_free(&slice);
+    l2_slice_init(&slice, config, &map, 0, links);
+    message present = request_for(GLOBAL_ACC_R, 0, 0xf);
+    l2_slice_warm(&slice, &present);
+}
+
+static void ask(traffic_type type, uint64_t address, unsigned sectors) {
+    message request = request_for(type, address, sectors);
+    link_send(links.requests, &request, ticks_of(now), 1);
+}
+
+static void run_to(uint64_t cycle) {
+    for (; now < cycle; now++)
+        l2_slice_step(&slice, ticks_of(now));
+}
+
+static uint64_t next_reply(void) {
+    return cycle_at(take_message(links.replies).time);
+}
+
+static void answer_fetch(uint64_t cycle) {
+    message data = take_message(links.to_dram);
+    link_send(links.from_dram, &data, ticks_of(cycle), 1);
+}
+
+Test(l2_slice, each_bank_moves_a_sector_a_cycle) {
+    const char *settings[] = {"l2.banks=1", "l2.banks=2", "l2.banks=4"};
+    for (int i = 0; i < 3; i++) {
+        start(settings[i]);
+        ask(GLOBAL_ACC_R, 0, 0xf);
+        ask(GLOBAL_ACC_W, 0, 0x1);
+        run_to(20);
+        assert_equal(next_reply(), L2);
+        assert_equal(next_reply(), L2 + (4 >> i));
+    }
+}
+
+Test(l2_slice, an_atomic_holds_its_bank_longer) {
+    start("l2.atomic_cycles=3");
+    ask(GLOBAL_ATOMIC, 0, 0x3);
+    ask(GLOBAL_ATOMIC, 0, 0x1);
+    run_to(20);
+    next_reply();
+    assert_equal(next_reply(), L2 + 2 * 3);
+}
+
+Test(l2_slice, hits_pass_a_miss_and_fills_share_a_port) {
+    start("");
+    ask(GLOBAL_ACC_R, 1024, 0xf);
+    ask(GLOBAL_ACC_R, 2048, 0x1);
+    ask(GLOBAL_ACC_R, 0, 0x1);
+    run_to(20);
+    assert_equal(next_reply(), 5 + L2);
+    answer_fetch(40);
+    answer_fetch(40);
+    run_to(60);
+    assert_equal(next_reply(), 40 + L2);
+    assert_equal(next_reply(), 44 + L2);
+    assert_equal(mock_tally()->count[COUNT_L2_COLD_MISSES], 5);
+}
+
+Test(l2_slice, a_refused_miss_holds_up_hits_and_its_wait_is_counted_apart) {
+    start("l2.mshrs=1");
+    ask(GLOBAL_ACC_R, 1024, 1);
+    ask(GLOBAL_ACC_R, 2048, 1);
+    ask(GLOBAL_ACC_R, 0, 1);
+    run_to(20);
+    answer_fetch(40);
+    run_to(60);
+    assert_equal(next_reply(), 40 + L2);
+    assert_equal(next_reply(), 41 + L2);
+    assert_equal(mock_tally()->count[COUNT_L2_READS], 3);
+    assert_equal(mock_tally()->count[COUNT_L2_RETRIES], 39);
+}
+
+Test(l2_slice, stops_while_the_reply_network_is_full) {
+    start("");
+    links.replies->capacity = 1;
+    ask(GLOBAL_ACC_R, 0, 1);
+    ask(GLOBAL_ACC_R, 0, 1);
+    run_to(20);
+    link_take(links.replies, ticks_of(25));
+    run_to(40);
+    assert_equal(next_reply(), 25 + L2);
+}

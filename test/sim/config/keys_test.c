@@ -1,0 +1,67 @@
+// No key is dead: changing any one of them changes a result.
+#include <string.h>
+
+#include "sim/config/load.h"
+#include "sim/config/value.h"
+#include "test/support/random_trace.h"
+#include "test/support/replay.h"
+#include "test/support/scratch.h"
+#include "traces/lib/alloc.h"
+
+// Some keys matter only beside others.
+static const char *const backgrounds[] = {
+    "l2.size=16KiB l2.sets=4 l1.size=4KiB instruction_cache.perfect=false "
+    "constant_cache.perfect=false sm.scheduler=two-level l2.banks=2 stats.interval=50",
+    "sm.register_ports=1 l1.write_policy=write-back dram.timing.rc=0 "
+    "instruction_cache.perfect=false instruction_cache.size=0",
+};
+
+static const char *candidate(const parameter *row, const void *field, unsigned attempt_number) {
+    if (row->kind == VALUE_FLAG)
+        return attempt_number ? NULL : *(const bool *)field ? "false" : "true";
+    if (row->kind == VALUE_CHOICE)
+        return row->choice(attempt_number);
+    if (row->kind == VALUE_TEXT)
+        return attempt_number ? NULL : "BBCCCCCCCC";
+    if (row->kind == VALUE_CAPACITIES)
+        return attempt_number ? NULL : "96KiB";
+    uint64_t whole = *(const uint64_t *)field == CONFIG_AUTO ? 1 : *(const uint64_t *)field;
+    double value = row->kind == VALUE_REAL ? *(const double *)field : (double)whole;
+    const double values[] = {value * 2, value / 2, row->least, value * 16 + 64, value / 4};
+    if (attempt_number >= WL_COUNT_OF(values))
+        return NULL;
+    return scratch_format("%.15g%s", values[attempt_number],
+                          row->kind == VALUE_CAPACITY ? "B" : "");
+}
+
+static bool matters(const parameter *row, const char *path, const gpu_config *background,
+                    const char *unchanged) {
+    const char *value;
+    for (unsigned i = 0; (value = candidate(row, parameter_field(row, background), i)); i++) {
+        gpu_config config = *background;
+        wl_error error = {0};
+        bool valid =
+            config_set(&config, row->key, value, "test", &error) && config_check(&config, &error);
+        wl_error_clear(&error);
+        const outcome *changed = valid ? attempt(path, &config, false) : NULL;
+        if (changed && changed->status == WL_OK && strcmp(changed->json, unchanged) != 0)
+            return true;
+    }
+    return false;
+}
+
+Test(keys, each_changes_a_result) {
+    const char *path = random_trace(4, 12), *unchanged[WL_COUNT_OF(backgrounds)];
+    const gpu_config *configs[WL_COUNT_OF(backgrounds)];
+    for (size_t i = 0; i < WL_COUNT_OF(backgrounds); i++) {
+        configs[i] = test_gpu(backgrounds[i]);
+        unchanged[i] = attempt(path, configs[i], false)->json;
+    }
+    for (const parameter *row = parameters; row < parameters + parameter_count; row++) {
+        // One is a label, and the other has one legal value.
+        bool found = strcmp(row->key, "name") == 0 || strcmp(row->key, "units.memory.pipe") == 0;
+        for (size_t i = 0; i < WL_COUNT_OF(backgrounds) && !found; i++)
+            found = matters(row, path, configs[i], unchanged[i]);
+        cr_expect(found, "%s changes nothing", row->key);
+    }
+}

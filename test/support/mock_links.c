@@ -1,0 +1,42 @@
+#include "test/support/mock_links.h"
+
+#include <criterion/criterion.h>
+
+// Each test is a process of its own, and what these hold stays reachable until it ends.
+static link_queue links[16];
+static size_t link_count;
+static uint64_t unwatched_due;
+static tally counts;
+
+link_queue *mock_link(link_queue *link) {
+    link->sender_due = link->sender_due ? link->sender_due : &unwatched_due;
+    link->receiver_due = link->receiver_due ? link->receiver_due : &unwatched_due;
+    return link;
+}
+
+link_queue *open_link(void) {
+    cr_assert_lt(link_count, WL_COUNT_OF(links));
+    links[link_count].capacity = UINT64_MAX;
+    return mock_link(&links[link_count++]);
+}
+
+tally *mock_tally(void) {
+    if (!counts.sm_count)
+        tally_init(&counts, 8);
+    return &counts;
+}
+
+message request_for(traffic_type type, uint64_t address, unsigned sectors) {
+    return (message){.chunk = address >> CHUNK_BITS,
+                     .counts = mock_tally(),
+                     .bytes = ALL_BYTES,
+                     .sectors = (uint8_t)sectors,
+                     .type = type};
+}
+
+message take_message(link_queue *link) {
+    cr_assert_neq(link_next_arrival(link), NEVER, "the link is empty");
+    message next = *link_peek(link);
+    link_take(link, next.time);
+    return next;
+}

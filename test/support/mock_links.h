@@ -1,0 +1,16 @@
+// The far ends of a part's links, for testing it alone.
+#pragma once
+
+#include "sim/network/link.h"
+
+// Gives the wake-up pointers that a link lacks somewhere to point.
+link_queue *mock_link(link_queue *link);
+// A new link with no limit, whose credits return at once. Successive ones form an array.
+link_queue *open_link(void);
+// A tally that lasts until the test ends.
+tally *mock_tally(void);
+
+// A request for `sectors`, counted from the chunk that holds `address`.
+message request_for(traffic_type type, uint64_t address, unsigned sectors);
+// Takes a link's next message.
+message take_message(link_queue *link);

@@ -1,0 +1,99 @@
+#include "test/support/random_trace.h"
+
+#include "test/support/builder.h"
+#include "traces/lib/alloc.h"
+
+uint64_t draw(uint64_t *seed, uint64_t limit) {
+    uint64_t mixed = *seed += UINT64_C(0x9e3779b97f4a7c15);
+    mixed = (mixed ^ mixed >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
+    mixed = (mixed ^ mixed >> 27) * UINT64_C(0x94d049bb133111eb);
+    return (mixed ^ mixed >> 31) % limit;
+}
+
+#define PICK(seed, list) (list)[draw(seed, WL_COUNT_OF(list))]
+
+static step random_computation(uint64_t *seed) {
+    static const char *const opcodes[] = {
+        "FFMA",   "IADD3", "HFMA2", "DFMA", "MUFU.RCP", "I2F",  "SHFL",   "S2R",       "HMMA",
+        "UIADD3", "LDC",   "TEX",   "BRA",  "FFMA",     "IMAD", "MEMBAR", "LDGDEPBAR", "DEPBAR"};
+    step next = {PICK(seed, opcodes), .immediates = {(int64_t)draw(seed, 2)}};
+    for (uint64_t i = 0, sources = draw(seed, 7); i < sources; i++)
+        next.from[i] = (uint16_t)(1 + draw(seed, 24));
+    if (draw(seed, 8) == 0)
+        next.constant = (uint32_t)(4 + 4 * draw(seed, 1024));
+    return next;
+}
+
+static step random_access(uint64_t *seed, uint64_t addresses[WLT_LANES]) {
+    static const struct {
+        const char *opcode;
+        uint64_t base;
+    } kinds[] = {{"LDG.E", DATA},
+                 {"LDG.E", DATA},
+                 {"LDG.E.STRONG.GPU", DATA},
+                 {"STG.E", DATA},
+                 {"STG.E", DATA},
+                 {"ATOMG.E.ADD", DATA},
+                 {"LDGSTS.E", DATA},
+                 {"LDL", 0},
+                 {"STL", 0},
+                 {"LDS", 0},
+                 {"STS", 0},
+                 {"ATOMS.ADD", 0},
+                 {"LD.E", LOCAL_WINDOW},
+                 {"ST.E", SHARED_WINDOW - 4096},
+                 {"LDC", 0},
+                 {"TEX", DATA}};
+    static const int64_t strides[] = {0, 1, 1, 1, 2, 9, 32, -1};
+    static const uint64_t spans[] = {1024, 8192, 1 << 20};
+    size_t kind = draw(seed, WL_COUNT_OF(kinds));
+    uint8_t width = (uint8_t)(1 << draw(seed, 5));
+    uint64_t span = PICK(seed, spans);
+    step next = {kinds[kind].opcode, .from = {(uint16_t)(1 + draw(seed, 24))}, .width = width};
+    next.address = kinds[kind].base + 512 + draw(seed, span / width) * width;
+    next.stride = PICK(seed, strides) * width;
+    if (draw(seed, 6) == 0) {
+        for (int lane = 0; lane < WLT_LANES; lane++)
+            addresses[lane] = kinds[kind].base + draw(seed, span);
+        next.addresses = addresses;
+    }
+    return next;
+}
+
+static void add_random_warp(builder *trace, uint64_t *seed, unsigned warp) {
+    for (uint64_t left = draw(seed, 24); left; left--) {
+        uint64_t addresses[WLT_LANES], kind = draw(seed, 20);
+        step next = kind == 0  ? (step){.opcode = "BAR.SYNC"}
+                    : kind < 9 ? random_access(seed, addresses)
+                               : random_computation(seed);
+        next.to = (uint16_t)draw(seed, 25);
+        next.mask = draw(seed, 4) ? 0 : (uint32_t)draw(seed, UINT32_MAX);
+        next.no_lanes = draw(seed, 30) == 0;
+        add_step(trace, warp, next);
+    }
+}
+
+const char *random_trace(uint64_t seed, unsigned size) {
+    builder *trace = build_trace();
+    for (uint64_t event = 0; event < 8; event++) {
+        uint64_t kind = event ? draw(&seed, 8) : 0, stream = draw(&seed, 4);
+        if (kind < 2) {
+            add_event(trace, (wlt_event){WLT_EVENT_COPY_TO_DEVICE, stream, .address = DATA,
+                                         .bytes = 1 + draw(&seed, 16384)});
+        } else if (kind == 2) {
+            add_event(trace, (wlt_event){WLT_EVENT_WAIT, stream, .after = draw(&seed, event)});
+        } else {
+            kernel_shape shape = {.warps = (uint32_t)(1 + draw(&seed, 8)), .stream = stream};
+            shape.blocks = (uint32_t)(1 + draw(&seed, size));
+            shape.registers = (uint32_t)(25 + draw(&seed, 100));
+            shape.shared_bytes = (uint32_t)draw(&seed, 3) * 12000;
+            add_kernel(trace, shape);
+            for (uint32_t block = 0; block < shape.blocks; block++) {
+                add_block(trace);
+                for (unsigned warp = 0; warp < shape.warps; warp++)
+                    add_random_warp(trace, &seed, warp);
+            }
+        }
+    }
+    return finish_trace(trace);
+}

@@ -1,0 +1,163 @@
+#include "test/support/replay.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "sim/config/load.h"
+#include "sim/report/derived.h"
+#include "sim/report/report.h"
+#include "test/support/scratch.h"
+#include "traces/lib/alloc.h"
+#include "traces/lib/source.h"
+
+void assert_equal_at(uint64_t actual, uint64_t expected, const char *what, const char *file,
+                     int line) {
+    cr_assert(actual == expected, "%s:%d: %s is %" PRIu64 ", not %" PRIu64, file, line, what,
+              actual, expected);
+}
+
+const gpu_config *test_gpu(const char *settings) {
+    gpu_config *config = scratch_keep(wl_alloc(1, sizeof *config));
+    wl_error error = {0};
+    config_load(config, "qv100", &error);
+    char *rest = (char *)scratch_format(
+        "sm.count=2 dram.channels=2 l2.size=128KiB launch.latency=0 launch.block_latency=0 "
+        "sm.clock=1000 network.clock=1000 l2.clock=1000 dram.clock=1000 network.latency=%d "
+        "dram.latency=%d units.uniform.pipe=uniform %s",
+        WIRE, CONTROLLER, settings);
+    for (char *setting; (setting = strsep(&rest, " "));)
+        if (*setting)
+            config_assign(config, setting, &error);
+    cr_assert(error.status == WL_OK && config_check(config, &error), "%s", error.message);
+    return config;
+}
+
+static uint64_t sum(const uint64_t *values, size_t count) {
+    uint64_t total = 0;
+    for (size_t i = 0; i < count; i++)
+        total += values[i];
+    return total;
+}
+
+static void assert_traffic_conserved(const gpu_config *config, const tally *counts) {
+    const uint64_t *count = counts->count;
+    for (direction way = 0; way < DIRECTION_COUNT; way++) {
+        uint64_t bytes = 0, flits = 0;
+        for (traffic_type type = 0; type < TRAFFIC_TYPE_COUNT; type++) {
+            assert_equal(counts->packets[way][type], counts->packets[TO_MEMORY][type]);
+            bytes += counts->packets[way][type] * packet_bytes(&config->network, type, way);
+            flits += counts->packets[way][type] * packet_flits(&config->network, type, way);
+        }
+        assert_equal(count[COUNT_BYTES_TO_MEMORY + way], bytes);
+        assert_equal(count[COUNT_FLITS_TO_MEMORY + way], flits);
+        assert_equal(sum(counts->flits[way], counts->sm_count), flits);
+    }
+    assert_equal(count[COUNT_L2_READS] + count[COUNT_L2_WRITES] + count[COUNT_L2_ATOMICS] +
+                     count[COUNT_L2_BYPASSES],
+                 sum(counts->packets[TO_MEMORY], TRAFFIC_TYPE_COUNT));
+    if (config->l2.size) {
+        assert_equal(count[COUNT_DRAM_READS], count[COUNT_L2_FILLS]);
+        cr_assert_geq(count[COUNT_DRAM_READS], count[COUNT_L2_READ_MISSES]);
+    }
+    cr_assert_geq(count[COUNT_DRAM_WRITES], count[COUNT_L2_WRITEBACKS]);
+    assert_equal(counts->packets[TO_MEMORY][L1_WRBK_ACC], count[COUNT_L1_WRITEBACKS]);
+    assert_equal(counts->in_flight, 0);
+}
+
+static void assert_conserved(const gpu_config *config, const measurement *of) {
+    const tally *counts = &of->counts;
+    const uint64_t *count = counts->count;
+    assert_traffic_conserved(config, counts);
+    uint64_t cycles = of->cycles * config->sm.count * config->sm.subcores;
+    assert_equal(sum(count + COUNT_ISSUE_CYCLES, COUNT_STALL_IDLE + 1 - COUNT_ISSUE_CYCLES),
+                 cycles);
+    cr_assert_leq(count[COUNT_STALL_IDLE], cycles, "more was charged than the schedulers had");
+    const issue_histograms *issues = &counts->issues;
+    assert_equal(sum(issues->by_slot.values, issues->by_slot.count),
+                 count[COUNT_WARP_INSTRUCTIONS]);
+    assert_equal(sum(issues->by_dynamic_warp.values, issues->by_dynamic_warp.count),
+                 count[COUNT_WARP_INSTRUCTIONS]);
+    assert_equal(sum(count + COUNT_UNIT_LANES, WLT_UNIT_COUNT), count[COUNT_THREAD_INSTRUCTIONS]);
+    if (of->cycles) {
+        double seconds = (double)of->cycles / (config->sm.mhz * 1e6);
+        cr_assert_float_eq(of->power.watts * seconds, of->power.joules, of->power.joules * 1e-9);
+        cr_assert(of->power.min_watts <= of->power.watts && of->power.watts <= of->power.max_watts);
+    }
+}
+
+typedef struct {
+    report out;
+    outcome *result;
+    double kernel_joules;
+} observer;
+
+static void observe(void *context, const kernel_result *kernel) {
+    observer *watching = context;
+    assert_conserved(watching->out.config, &kernel->measured);
+    report_kernel(&watching->out, kernel);
+    watching->kernel_joules += kernel->measured.power.joules;
+    if (watching->result->kernel_count < KEPT_KERNELS)
+        watching->result->kernels[watching->result->kernel_count++] = *kernel;
+}
+
+static void keep_total(observer *watching, const run_result *run) {
+    const measurement *total = &run->measured;
+    assert_conserved(watching->out.config, total);
+    assert_equal(total->counts.count[COUNT_WARP_INSTRUCTIONS],
+                 watching->out.trace->warp_instructions);
+    assert_equal(total->counts.count[COUNT_KERNELS], watching->out.trace->launch_count);
+    cr_assert_float_eq(watching->kernel_joules, total->power.joules, total->power.joules * 1e-9);
+    for (int column = 0; column < SERIES_COLUMNS && total->cycles; column++) {
+        uint64_t sampled = 0;
+        for (size_t i = 0; i < run->activity.count; i++)
+            sampled += run->activity.samples[i].values[column];
+        assert_equal(sampled, total->counts.count[series_columns[column]]);
+    }
+    report_end(&watching->out, run);
+    outcome *result = watching->result;
+    result->cycles = total->cycles;
+    result->power = total->power;
+    memcpy(result->count, total->counts.count, sizeof result->count);
+    memcpy(result->packets, total->counts.packets, sizeof result->packets);
+}
+
+const outcome *attempt(const char *path, const gpu_config *config, bool every_cycle) {
+    outcome *result = scratch_keep(wl_alloc(1, sizeof *result));
+    wl_error error = {0};
+    wlt_reader *reader = wlt_open_source(path, false, &error);
+    cr_assert_not_null(reader, "%s", error.message);
+    if (simulate_check(config, reader, &error)) {
+        char *json;
+        size_t size;
+        observer watching = {.out = {report_format_find("json"), open_memstream(&json, &size),
+                                     config, wlt_summarize(reader), ""},
+                             .result = result};
+        report_begin(&watching.out);
+        run_result run;
+        if (simulate(config, reader, (run_options){observe, &watching, every_cycle}, &run, &error))
+            keep_total(&watching, &run);
+        run_result_free(&run);
+        report_free(&watching.out);
+        fclose(watching.out.file);
+        result->json = strstr(scratch_keep(json), "\"kernels\":[");
+    }
+    wlt_close(reader);
+    result->status = error.status;
+    result->message = error.message ? scratch_keep(error.message) : "";
+    return result;
+}
+
+const outcome *replay(const char *path, const char *settings) {
+    const gpu_config *config = test_gpu(settings);
+    const outcome *fast = attempt(path, config, false);
+    cr_assert_eq(fast->status, WL_OK, "%s\nwith %s", fast->message, settings);
+    const char *expected = attempt(path, config, true)->json;
+    size_t same = 0;
+    while (expected[same] && expected[same] == fast->json[same])
+        same++;
+    size_t from = same - WL_MIN(same, 60);
+    cr_assert(expected[same] == fast->json[same],
+              "the oracle has\n%.90s\nand the engine\n%.90s\nwith %s", expected + from,
+              fast->json + from, settings);
+    return fast;
+}
