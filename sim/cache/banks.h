@@ -34,6 +34,6 @@ static inline uint64_t banks_occupy(cache_banks *banks, uint64_t count, unsigned
 
 // The cycles for which a fill holds the cache's fill port.
 static inline uint64_t fill_cycles(const cache_config *config, unsigned sectors) {
-    uint64_t bytes = count_bits(sectors) * SECTOR_BYTES;
+    uint64_t bytes = count_sectors(sectors) * SECTOR_BYTES;
     return quotient(bytes + config->fill_width - 1, config->fill_width);
 }

@@ -83,7 +83,8 @@ static inline void count_access(cache *self, const message *request, unsigned hi
                                 unsigned merged) {
     tally *counts = request->counts;
     self->missed = (uint8_t)(request->sectors & ~hits & ~merged);
-    uint64_t hit = count_bits(hits), joined = count_bits(merged), missed = count_bits(self->missed);
+    uint64_t hit = count_sectors(hits), joined = count_sectors(merged),
+             missed = count_sectors(self->missed);
     uint64_t *outcomes = counts->outcomes[self->wiring.level][request->type];
     outcomes[SECTOR_HIT] += hit;
     outcomes[SECTOR_MERGED] += joined;
@@ -143,7 +144,7 @@ static void write_back(cache *self, uint32_t index, tally *counts) {
         data.bytes = *written_bytes(self, index, sector);
         self->wiring.send(self->wiring.owner, &data);
     }
-    count(self, counts, CACHE_WRITEBACKS, count_bits(line->dirty));
+    count(self, counts, CACHE_WRITEBACKS, count_sectors(line->dirty));
     set_dirty(self, line, 0);
 }
 
@@ -248,7 +249,7 @@ static void fetch(cache *self, uint32_t index, const message *cause, unsigned se
     request.token = index;
     request.sectors = (uint8_t)sectors;
     request.type = type;
-    cause->counts->in_flight += count_bits(sectors);
+    cause->counts->in_flight += count_sectors(sectors);
     self->wiring.send(self->wiring.owner, &request);
 }
 
@@ -399,7 +400,7 @@ cache_result cache_bypass(cache *self, const message *request, bool may_send) {
     if (!may_send)
         return CACHE_NEEDS_ROOM;
     self->missed = 0;
-    count(self, request->counts, CACHE_BYPASSES, count_bits(request->sectors));
+    count(self, request->counts, CACHE_BYPASSES, count_sectors(request->sectors));
     if (is_write(request->type)) {
         self->wiring.send(self->wiring.owner, request);
         return CACHE_DONE;
@@ -464,7 +465,7 @@ void cache_expect(const cache *self, const message *reply) {
 
 void cache_fill(cache *self, const message *reply) {
     mshr *entry = mshr_at(self, reply->token);
-    uint64_t sectors = count_bits(reply->sectors);
+    uint64_t sectors = count_sectors(reply->sectors);
     uint32_t line = line_to_fill(self, entry, reply->counts);
     if (line != NO_LINE) {
         make_valid(&self->tags.lines[line], reply->sectors);

@@ -2,7 +2,7 @@
 
 static void send_to_dram(void *owner, const message *request) {
     l2_slice *slice = owner;
-    uint64_t sectors = count_bits(request->sectors);
+    uint64_t sectors = count_sectors(request->sectors);
     request->counts->in_flight += sectors;
     link_send(slice->links.to_dram, request, slice->now, sectors);
 }
@@ -11,7 +11,7 @@ static void send_to_dram(void *owner, const message *request) {
 static void reply(void *owner, const message *request) {
     l2_slice *slice = owner;
     link_send(slice->links.replies, request, slice->now + slice->config->l2.latency * slice->period,
-              count_bits(request->sectors) * slice->reply_flits[request->type]);
+              count_sectors(request->sectors) * slice->reply_flits[request->type]);
 }
 
 // Whole sets are dealt out where the ways are given, and single lines where they are not.
@@ -50,6 +50,9 @@ static uint64_t next_fill(const l2_slice *slice) {
 
 static void take_fill(l2_slice *slice) {
     const message *data = link_peek(slice->links.from_dram);
+    const message *later = link_foresee(slice->links.from_dram);
+    if (later)
+        cache_expect(&slice->store, later);
     slice->fill_free_at =
         slice->now + fill_cycles(&slice->config->l2, data->sectors) * slice->period;
     cache_fill(&slice->store, data);

@@ -28,6 +28,8 @@ static inline void start_set(line_set *set, uint64_t line, traffic_type type) {
 }
 
 static inline unsigned index_of(line_set *set, uint64_t line) {
+    if (set->count && set->lines[set->count - 1] == line)
+        return set->count - 1;
     unsigned hash = (unsigned)(line * UINT64_C(0x9e3779b97f4a7c15) >> 56);
     if (set->hashes[hash / 64] & bit(hash))
         for (unsigned i = set->count; i-- > 0;)
@@ -56,6 +58,18 @@ static inline void add_range(line_set *set, uint64_t address, uint64_t size) {
         address += taken;
         size -= taken;
     }
+}
+
+static inline void add_lane(line_set *set, uint64_t address, unsigned width) {
+    uint64_t start = address % SECTOR_BYTES, sector = address % CHUNK_BYTES / SECTOR_BYTES;
+    if (start + width > SECTOR_BYTES) {
+        add_range(set, address, width);
+        return;
+    }
+    unsigned index = index_of(set, address >> set->line_bits);
+    set->sectors[index] |= (uint8_t)bit(sector);
+    if (set->writes)
+        set->bytes[index][sector] |= (uint32_t)((bit(width) - 1) << start);
 }
 
 // A written line makes one request for each pattern of bytes among its sectors.
@@ -90,7 +104,7 @@ static void coalesce_flat(const coalescing_context *context, traffic_type type, 
         add_range(&set, offset + access->base, dense);
     else
         for (unsigned i = 0; i < lanes; i++)
-            add_range(&set, offset + wlt_access_address(access, i), width);
+            add_lane(&set, offset + wlt_access_address(access, i), width);
     emit(&set, requests);
 }
 
@@ -112,6 +126,27 @@ static void coalesce_local(const coalescing_context *context, const op *instruct
     emit(&set, requests);
 }
 
+// A quick test for the usual case: aligned lanes that each have their banks alone, or share a word.
+static bool is_conflict_free(uint64_t banks, unsigned width, unsigned lanes,
+                             const wlt_access *access) {
+    unsigned unit_bits = lowest_bit(WL_MAX(width, WORD));
+    uint32_t groups = (uint32_t)(banks * WORD) >> unit_bits, addresses[WLT_LANES];
+    if (!is_power_of_two(width) || !groups)
+        return false;
+    for (unsigned i = 0; i < lanes; i++)
+        addresses[i] = (uint32_t)wlt_access_address(access, i);
+    uint32_t owner[MAX_SHARED_BANKS], misaligned = 0, clashes = 0;
+    for (unsigned i = 0; i < lanes; i++) {
+        misaligned |= addresses[i];
+        addresses[i] >>= unit_bits;
+    }
+    for (unsigned i = 0; i < lanes; i++)
+        owner[addresses[i] & (groups - 1)] = addresses[i];
+    for (unsigned i = 0; i < lanes; i++)
+        clashes |= owner[addresses[i] & (groups - 1)] ^ addresses[i];
+    return !clashes && !(misaligned & (width - 1));
+}
+
 // The most different words that any one bank must deliver.
 static unsigned shared_passes(uint64_t banks, unsigned width, unsigned lanes,
                               const wlt_access *access) {
@@ -119,6 +154,8 @@ static unsigned shared_passes(uint64_t banks, unsigned width, unsigned lanes,
     if (dense)
         return (unsigned)quotient((access->base % WORD + dense + WORD - 1) / WORD + banks - 1,
                                   banks);
+    if (is_conflict_free(banks, width, lanes, access))
+        return 1;
     // Each bank's words form a list through `earlier`, counted from 1.
     uint32_t words[MAX_PIECES + 1];
     uint16_t earlier[MAX_PIECES + 1], latest[MAX_SHARED_BANKS] = {0}, count = 0;

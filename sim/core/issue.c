@@ -73,6 +73,7 @@ static inline void schedule(sm *core, warp *which, uint64_t self, uint64_t earli
         core->awake &= ~self;
         return;
     }
+    core->next_pipe[lowest_bit(self)] = which->next->pipe;
     core->wants[which->next->pipe] |= self;
     put_on_wheel(core, self, wait_end(which->wait));
 }
@@ -227,20 +228,21 @@ static inline void wake(sm *core) {
 
 // Returns the next cycle in which one of the sub-core's ready warps may issue.
 static inline uint64_t step_subcore(sm *core, subcore *scheduler, uint64_t ready) {
-    uint64_t now = core->now, blocked = 0;
-    for (int pipe = 0; pipe < PIPE_COUNT; pipe++)
-        blocked |= core->wants[pipe] & -(uint64_t)(scheduler->free_at[pipe] > now);
-    if (ready & ~blocked) {
-        unsigned slot = core->pick(&scheduler->scheduler, ready & ~blocked);
-        if (slot == NO_WARP)
-            return now + 1;
-        issue(core, scheduler, slot);
-        return ready == bit(slot) ? NEVER : now + 1;
+    uint64_t now = core->now, issuable = ready, next = NEVER;
+    for (uint64_t left = ready; left;) {
+        unsigned pipe = core->next_pipe[lowest_bit(left)];
+        uint64_t free_at = scheduler->free_at[pipe];
+        left &= ~core->wants[pipe];
+        issuable &= ~(core->wants[pipe] & -(uint64_t)(free_at > now));
+        next = min64(next, free_at);
     }
-    uint64_t next = NEVER;
-    for (int pipe = 0; pipe < PIPE_COUNT; pipe++)
-        next = min64(next, scheduler->free_at[pipe] | -(uint64_t) !(core->wants[pipe] & ready));
-    return next;
+    if (!issuable)
+        return next;
+    unsigned slot = core->pick(&scheduler->scheduler, issuable);
+    if (slot == NO_WARP)
+        return now + 1;
+    issue(core, scheduler, slot);
+    return ready == bit(slot) ? NEVER : now + 1;
 }
 
 uint64_t issue_step(sm *core) {

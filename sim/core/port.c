@@ -38,7 +38,7 @@ void port_send(void *owner, const message *request) {
     network_port *port = &core->port;
     for (unsigned left = request->sectors, part; left; left &= ~part) {
         part = left & sector_group(left, core->config->l2.line);
-        uint64_t packets = count_bits(part);
+        uint64_t packets = count_sectors(part);
         message *sent = link_send(port->out, request, ticks_of(core->now + port->delay),
                                   count_traffic(core, request, packets, TO_MEMORY));
         sent->sectors = (uint8_t)part;
@@ -49,7 +49,7 @@ void port_send(void *owner, const message *request) {
 }
 
 static void receive(sm *core, const message *reply) {
-    uint64_t packets = count_bits(reply->sectors);
+    uint64_t packets = count_sectors(reply->sectors);
     count_traffic(core, reply, packets, FROM_MEMORY);
     if (!is_write(reply->type)) {
         core->port.fill_free_at = core->now + fill_cycles(&core->config->l1, reply->sectors);
@@ -70,7 +70,7 @@ uint64_t port_step(sm *core) {
         uint64_t next = max64(cycle_at(link_next_arrival(port->in)), port->fill_free_at);
         if (next > core->now)
             return next;
-        const message *later = link_foresee(port->in, 4);
+        const message *later = link_foresee(port->in);
         if (later && !is_write(later->type))
             cache_expect(&core->caches[later->client], later);
         receive(core, link_peek(port->in));

@@ -113,6 +113,7 @@ typedef struct sm {
     uint64_t refused;               // a cache turned its fetch away
     uint64_t distant;               // waits beyond the wheel's reach
     uint64_t wants[PIPE_COUNT + 1]; // by the pipe of its next instruction
+    uint8_t next_pipe[MAX_WARPS];
     uint64_t wheel_busy, wheel[WHEEL_SLOTS]; // the warps that wake in each coming cycle
     uint64_t memory_due;                     // the next cycle with work for the port or the LSU
     unsigned (*pick)(scheduler_state *state, uint64_t issuable);

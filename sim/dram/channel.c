@@ -42,10 +42,21 @@ static uint64_t *group_of(const dram_channel *channel, uint64_t bank) {
     return &channel->group_column_at[bank & (channel->config->bank_groups - 1)];
 }
 
+static void join(const dram_channel *channel, bank_list *list, uint64_t index) {
+    uint64_t order = channel->banks[index].serving->order;
+    unsigned at = list->count++;
+    for (; at && channel->banks[list->banks[at - 1]].serving->order > order; at--)
+        list->banks[at] = list->banks[at - 1];
+    list->banks[at] = (uint8_t)index;
+}
+
+static void leave(bank_list *list, unsigned place) {
+    memmove(list->banks + place, list->banks + place + 1, --list->count - place);
+}
+
 static void serve_next(dram_channel *channel, uint64_t index) {
     dram_bank *bank = &channel->banks[index];
     bank->serving = NULL;
-    channel->column_banks &= ~bit(index);
     if (!bank->oldest)
         return;
     dram_request **link = channel->scheduler->pick(&bank->oldest, bank->open_row);
@@ -53,14 +64,18 @@ static void serve_next(dram_channel *channel, uint64_t index) {
     *link = bank->serving->younger;
     if (!*link)
         bank->end = link;
-    *(bank->serving->row == bank->open_row ? &channel->column_banks : &channel->row_banks) |=
-        bit(index);
+    if (bank->serving->row == bank->open_row) {
+        join(channel, &channel->column_banks, index);
+    } else {
+        join(channel, &channel->row_banks, index);
+        channel->row_due = 0;
+    }
 }
 
 // A burst longer than a sector serves the sectors that it covers together.
 static uint32_t bursts_for(const dram_channel *channel, unsigned sectors) {
     if (channel->burst_bytes <= SECTOR_BYTES)
-        return count_bits(sectors) * (uint32_t)quotient(SECTOR_BYTES, channel->burst_bytes);
+        return count_sectors(sectors) * (uint32_t)quotient(SECTOR_BYTES, channel->burst_bytes);
     uint32_t bursts = 0;
     for (; sectors; bursts++)
         sectors &= ~sector_group(sectors, channel->burst_bytes);
@@ -79,7 +94,7 @@ static void enqueue(dram_channel *channel, const message *data, uint64_t slice) 
                               .slice = (uint16_t)slice,
                               .writes = is_write(data->type),
                               .data = *data};
-    channel->queued_sectors += count_bits(data->sectors);
+    channel->queued_sectors += count_sectors(data->sectors);
     *bank->end = request;
     bank->end = &request->younger;
     if (!bank->serving)
@@ -122,7 +137,7 @@ static uint64_t next_admission(const dram_channel *channel) {
 
 static void complete(dram_channel *channel, dram_request *request, uint64_t now) {
     const message *data = &request->data;
-    uint64_t sectors = count_bits(data->sectors);
+    uint64_t sectors = count_sectors(data->sectors);
     data->counts->count[request->writes ? COUNT_DRAM_WRITES : COUNT_DRAM_READS] += sectors;
     data->counts->dram_sectors[data->type] += sectors;
     data->counts->in_flight -= sectors;
@@ -144,7 +159,8 @@ static uint64_t column_allowed_at(const dram_channel *channel, uint64_t index) {
     return max64(max64(bank->column_at[way], channel->column_at[way]), *group_of(channel, index));
 }
 
-static void issue_column(dram_channel *channel, uint64_t index, uint64_t now) {
+static void issue_column(dram_channel *channel, unsigned place, uint64_t now) {
+    uint64_t index = channel->column_banks.banks[place];
     const dram_config *timing = channel->config;
     dram_bank *bank = &channel->banks[index];
     dram_request *request = bank->serving;
@@ -163,6 +179,7 @@ static void issue_column(dram_channel *channel, uint64_t index, uint64_t now) {
     request->data.counts->count[COUNT_DRAM_BUS_CYCLES] += burst;
     if (--request->bursts_left == 0) {
         complete(channel, request, now);
+        leave(&channel->column_banks, place);
         serve_next(channel, index);
     }
 }
@@ -173,7 +190,8 @@ static uint64_t row_allowed_at(const dram_channel *channel, uint64_t index) {
                                     : bank->precharge_at;
 }
 
-static void issue_row(dram_channel *channel, uint64_t index, uint64_t now) {
+static void issue_row(dram_channel *channel, unsigned place, uint64_t now) {
+    uint64_t index = channel->row_banks.banks[place];
     const dram_config *timing = channel->config;
     dram_bank *bank = &channel->banks[index];
     uint64_t *count = bank->serving->data.counts->count;
@@ -189,38 +207,41 @@ static void issue_row(dram_channel *channel, uint64_t index, uint64_t now) {
     delay(channel, &bank->precharge_at, now, timing->ras);
     delay(channel, &bank->activate_at, now, timing->rc);
     delay(channel, &channel->activate_at, now, timing->rrd);
-    channel->row_banks &= ~bit(index);
-    channel->column_banks |= bit(index);
+    leave(&channel->row_banks, place);
+    join(channel, &channel->column_banks, index);
     count[COUNT_DRAM_ACTIVATES]++;
 }
 
-typedef struct {
-    uint64_t bank;       // the one with the oldest request among those allowed now, or NEVER
-    uint64_t allowed_at; // the earliest of any
-} command_choice;
-
-static inline command_choice choose(const dram_channel *channel, uint64_t banks, uint64_t now,
-                                    uint64_t (*allowed_at)(const dram_channel *, uint64_t)) {
-    uint64_t best = NEVER, earliest = NEVER;
-    FOR_EACH_BIT (index, banks) {
-        uint64_t at = allowed_at(channel, index);
-        uint64_t rank = channel->banks[index].serving->order * MAX_DRAM_BANKS + index;
-        earliest = min64(earliest, at);
-        best = min64(best, rank | -(uint64_t)(at > now));
+// The place of the oldest bank whose command is allowed now, or else the list's count. Sets `*due`
+// to `now`, or else to when the first will be.
+static inline unsigned choose(const dram_channel *channel, const bank_list *list, uint64_t now,
+                              uint64_t (*allowed_at)(const dram_channel *, uint64_t),
+                              uint64_t *due) {
+    unsigned place = 0;
+    for (*due = NEVER; place < list->count; place++) {
+        *due = min64(*due, max64(allowed_at(channel, list->banks[place]), now));
+        if (*due == now)
+            break;
     }
-    return (command_choice){best == NEVER ? NEVER : best % MAX_DRAM_BANKS, earliest};
+    return place;
 }
 
 uint64_t dram_channel_step(dram_channel *channel, uint64_t now) {
     if (has_room(channel))
         admit(channel, now);
-    command_choice column = choose(channel, channel->column_banks, now, column_allowed_at);
-    if (column.bank != NEVER) {
-        issue_column(channel, column.bank, now);
-        column.allowed_at = min64(channel->column_at[READ], channel->column_at[WRITE]);
+    uint64_t column_due;
+    unsigned place = choose(channel, &channel->column_banks, now, column_allowed_at, &column_due);
+    bool bus_free = column_due > now || channel->config->dual_bus;
+    if (column_due == now) {
+        issue_column(channel, place, now);
+        column_due = channel->column_banks.count
+                         ? min64(channel->column_at[READ], channel->column_at[WRITE])
+                         : NEVER;
     }
-    command_choice row = choose(channel, channel->row_banks, now, row_allowed_at);
-    if (row.bank != NEVER && (column.bank == NEVER || channel->config->dual_bus))
-        issue_row(channel, row.bank, now);
-    return min64(min64(column.allowed_at, row.allowed_at), next_admission(channel));
+    if (channel->row_due <= now && bus_free) {
+        place = choose(channel, &channel->row_banks, now, row_allowed_at, &channel->row_due);
+        if (channel->row_due == now)
+            issue_row(channel, place, now);
+    }
+    return min64(min64(column_due, channel->row_due), next_admission(channel));
 }

@@ -17,6 +17,12 @@ typedef struct {
     uint64_t activate_at, precharge_at;
 } dram_bank;
 
+// Banks in the order that the requests which they are serving arrived.
+typedef struct {
+    uint8_t banks[MAX_DRAM_BANKS];
+    unsigned count;
+} bank_list;
+
 typedef struct {
     link_queue *from_slices, *to_slices; // dram.slices of each
     const dram_config *config;
@@ -25,7 +31,8 @@ typedef struct {
     uint64_t period, burst_cycles, burst_bytes;
     uint64_t column_at[2], activate_at;
     // Banks with a request whose row is open, and with one whose row is not.
-    uint64_t column_banks, row_banks;
+    bank_list column_banks, row_banks;
+    uint64_t row_due; // no row command is allowed before
     uint64_t queued_sectors, arrivals, next_slice;
     uint64_t *group_column_at;
     dram_bank *banks;

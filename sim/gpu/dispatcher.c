@@ -112,7 +112,7 @@ static bool give_block(gpu *machine, size_t index, uint64_t now) {
     chosen->started_blocks++;
     machine->resident_blocks++;
     sm_start_block(core, &chosen->on_sm, position, streams, now);
-    machine->sm_due[index] = ticks_of(now);
+    agenda_set(&machine->sms_due, index, ticks_of(now));
     machine->next_sm = index + 1;
     return true;
 }

@@ -28,7 +28,7 @@ typedef struct {
     program *programs; // for each code
     uint32_t program_count;
     sm *sms;
-    uint64_t *sm_due;    // in ticks
+    agenda sms_due;
     uint64_t *paused_at; // the cycle before which an SM stopped with finished blocks, or NEVER
     uint64_t first_pause;
     memory_system memory;

@@ -1,29 +1,22 @@
 #include "sim/gpu/memory_system.h"
 
-static uint64_t *never_due(size_t count) {
-    uint64_t *due = wl_alloc(count, sizeof *due);
-    memset(due, 0xff, count * sizeof *due);
-    return due;
-}
-
 static void connect_slice(memory_system *memory, size_t index) {
     const gpu_config *config = memory->config;
-    uint64_t *due = &memory->slice_due[index];
-    uint64_t *channel_due = &memory->channel_due[index / config->dram.slices];
+    wake_line slice = agenda_line(&memory->slices_due, index);
+    wake_line channel = agenda_line(&memory->channels_due, index / config->dram.slices);
     slice_links links = {&memory->requests.outputs[index].link, &memory->replies.inputs[index].link,
                          &memory->to_dram[index], &memory->from_dram[index]};
-    links.requests->receiver_due = due;
-    links.replies->sender_due = due;
+    links.requests->receiver = slice;
+    links.replies->sender = slice;
     *links.to_dram = (link_queue){.capacity = config->dram.slice_queue,
                                   .credit_delay = ticks_of(config_look_ahead(config)),
-                                  .sender_due = due,
-                                  .receiver_due = channel_due};
-    *links.from_dram =
-        (link_queue){.capacity = UINT64_MAX, .sender_due = channel_due, .receiver_due = due};
+                                  .sender = slice,
+                                  .receiver = channel};
+    *links.from_dram = (link_queue){.capacity = UINT64_MAX, .sender = channel, .receiver = slice};
     l2_slice_init(&memory->slices[index], config, &memory->map, index, links);
 }
 
-void memory_system_init(memory_system *memory, const gpu_config *config, uint64_t *sm_due) {
+void memory_system_init(memory_system *memory, const gpu_config *config, const agenda *sms_due) {
     size_t slices = config_slices(config), channels = config->dram.channels;
     *memory = (memory_system){
         .config = config,
@@ -32,15 +25,14 @@ void memory_system_init(memory_system *memory, const gpu_config *config, uint64_
         .channels = wl_alloc(channels, sizeof(dram_channel)),
         .to_dram = wl_alloc(slices, sizeof(link_queue)),
         .from_dram = wl_alloc(slices, sizeof(link_queue)),
-        .slice_due = never_due(slices),
-        .channel_due = never_due(channels),
-        .partitions_due = NEVER,
+        .slices_due = agenda_new(slices),
+        .channels_due = agenda_new(channels),
     };
     crossbar_init(&memory->requests, config, TO_MEMORY);
     crossbar_init(&memory->replies, config, FROM_MEMORY);
     for (size_t i = 0; i < config->sm.count; i++) {
-        memory->requests.inputs[i].link.sender_due = &sm_due[i];
-        memory->replies.outputs[i].link.receiver_due = &sm_due[i];
+        memory->requests.inputs[i].link.sender = agenda_line(sms_due, i);
+        memory->replies.outputs[i].link.receiver = agenda_line(sms_due, i);
     }
     for (size_t i = 0; i < slices; i++)
         connect_slice(memory, i);
@@ -64,8 +56,8 @@ void memory_system_free(memory_system *memory) {
     free(memory->channels);
     free(memory->to_dram);
     free(memory->from_dram);
-    free(memory->slice_due);
-    free(memory->channel_due);
+    agenda_free(&memory->slices_due);
+    agenda_free(&memory->channels_due);
 }
 
 // The ticks to simulate, and whether to visit the edges that have no work too.
@@ -74,41 +66,28 @@ typedef struct {
     bool every_cycle;
 } window;
 
-static inline void run_part(void *part, uint64_t (*step)(void *, uint64_t), uint64_t period,
-                            uint64_t *due, window span) {
-    if (*due >= span.end && !span.every_cycle)
-        return;
-    uint64_t now = clock_edge(period, span.every_cycle ? span.start : max64(*due, span.start));
-    while (now < span.end) {
-        *due = max64(step(part, now), now + period);
-        now = span.every_cycle || *due == now + period ? now + period : clock_edge(period, *due);
+// Runs each of the parts that is due, through the whole window.
+static inline void run_parts(memory_system *memory, agenda *parts, uint64_t period, window span,
+                             uint64_t (*step)(memory_system *, size_t, uint64_t)) {
+    if (span.every_cycle)
+        agenda_arm_all(parts);
+    FOR_EACH_ARMED (index, parts) {
+        uint64_t due = parts->due[index];
+        uint64_t now = clock_edge(period, span.every_cycle ? span.start : max64(due, span.start));
+        while (now < span.end) {
+            due = max64(step(memory, index, now), now + period);
+            now = span.every_cycle || due == now + period ? now + period : clock_edge(period, due);
+        }
+        agenda_set(parts, index, due);
     }
 }
 
-static uint64_t step_slice(void *slice, uint64_t now) {
-    return l2_slice_step(slice, now);
+static uint64_t step_slice(memory_system *memory, size_t index, uint64_t now) {
+    return l2_slice_step(&memory->slices[index], now);
 }
 
-static uint64_t step_channel(void *channel, uint64_t now) {
-    return dram_channel_step(channel, now);
-}
-
-static uint64_t earliest(const uint64_t *due, size_t count) {
-    uint64_t first = NEVER;
-    for (size_t i = 0; i < count; i++)
-        first = min64(first, due[i]);
-    return first;
-}
-
-static void run_partitions(memory_system *memory, window span) {
-    const dram_config *dram = &memory->config->dram;
-    for (size_t channel = 0, slice = 0; channel < dram->channels; channel++) {
-        for (size_t i = 0; i < dram->slices; i++, slice++)
-            run_part(&memory->slices[slice], step_slice, memory->slices->period,
-                     &memory->slice_due[slice], span);
-        run_part(&memory->channels[channel], step_channel, memory->channels->period,
-                 &memory->channel_due[channel], span);
-    }
+static uint64_t step_channel(memory_system *memory, size_t index, uint64_t now) {
+    return dram_channel_step(&memory->channels[index], now);
 }
 
 // Requests flow forward through the parts within one window. Whatever flows against this order,
@@ -118,17 +97,16 @@ void memory_system_run(memory_system *memory, uint64_t end, bool every_cycle) {
         return;
     window span = {ticks_of(memory->cycle), ticks_of(end), every_cycle};
     memory->cycle = end;
-    if (!every_cycle && memory_system_due(memory) >= span.end)
-        return;
     crossbar_run(&memory->requests, end, every_cycle);
-    run_partitions(memory, span);
+    run_parts(memory, &memory->slices_due, memory->slices->period, span, step_slice);
     crossbar_run(&memory->replies, end, every_cycle);
-    memory->partitions_due = min64(earliest(memory->slice_due, config_slices(memory->config)),
-                                   earliest(memory->channel_due, memory->config->dram.channels));
+    run_parts(memory, &memory->channels_due, memory->channels->period, span, step_channel);
 }
 
 uint64_t memory_system_due(const memory_system *memory) {
-    return min64(memory->partitions_due, min64(memory->requests.due, memory->replies.due));
+    return min64(
+        min64(agenda_earliest(&memory->slices_due), agenda_earliest(&memory->channels_due)),
+        min64(crossbar_due(&memory->requests), crossbar_due(&memory->replies)));
 }
 
 void memory_system_warm(memory_system *memory, uint64_t address, uint64_t bytes) {
@@ -145,7 +123,7 @@ void memory_system_warm(memory_system *memory, uint64_t address, uint64_t bytes)
         unsigned slice = slice_of(&memory->map, address);
         l2_slice_warm(&memory->slices[slice], &data);
         // A request that the slice had turned away may now hit.
-        memory->slice_due[slice] = memory->partitions_due = ticks_of(memory->cycle);
+        agenda_set(&memory->slices_due, slice, ticks_of(memory->cycle));
         address = line_end;
     }
 }

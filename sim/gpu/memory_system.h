@@ -12,13 +12,12 @@ typedef struct {
     l2_slice *slices;
     dram_channel *channels;
     link_queue *to_dram, *from_dram;
-    uint64_t *slice_due, *channel_due; // the ticks at which each must next run
-    uint64_t partitions_due;           // the earliest of those
-    uint64_t cycle;                    // the first SM cycle not yet simulated
+    agenda slices_due, channels_due;
+    uint64_t cycle; // the first SM cycle not yet simulated
 } memory_system;
 
-// `sm_due` has each SM's next tick, which arriving replies and credits lower.
-void memory_system_init(memory_system *memory, const gpu_config *config, uint64_t *sm_due);
+// Replies and credits wake the SMs through `sms_due`.
+void memory_system_init(memory_system *memory, const gpu_config *config, const agenda *sms_due);
 void memory_system_free(memory_system *memory);
 // Simulates up to SM cycle `end`. The SMs have got that far, and nothing here was due more than
 // the look-ahead before it.

@@ -84,7 +84,8 @@ void record_sample(gpu *machine, uint64_t now) {
     const power_model *model = &machine->result->model;
     uint64_t interval = machine->config->stats.interval;
     for (size_t i = 0; machine->resident_blocks && i < machine->config->sm.count; i++)
-        sm_count_activity(&machine->sms[i], now);
+        if (machine->sms[i].resident_blocks)
+            sm_count_activity(&machine->sms[i], now);
     double joules = extend_series(machine, machine->sampled_to);
     power_report_sample(&machine->result->measured.power, power_watts(model, joules, interval, 1));
     machine->sampled_to = now;

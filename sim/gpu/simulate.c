@@ -56,15 +56,15 @@ static void gpu_init(gpu *machine) {
         scoreboard_size = WL_MAX(scoreboard_size, machine->programs[i].scoreboard_size);
     }
     machine->sms = wl_resize(NULL, sms, sizeof(sm));
-    machine->sm_due = wl_alloc(sms, sizeof(uint64_t));
+    machine->sms_due = agenda_new(sms);
     machine->paused_at = wl_alloc(sms, sizeof(uint64_t));
     machine->takers = wl_alloc(sms, sizeof(size_t));
     machine->first_pause = NEVER;
     machine->ended_tail = &machine->ended;
     memory_system *memory = &machine->memory;
-    memory_system_init(memory, config, machine->sm_due);
+    memory_system_init(memory, config, &machine->sms_due);
     for (size_t i = 0; i < sms; i++) {
-        machine->sm_due[i] = machine->paused_at[i] = NEVER;
+        machine->paused_at[i] = NEVER;
         sm_init(&machine->sms[i], config, i, scoreboard_size, &memory->requests.inputs[i].link,
                 &memory->replies.outputs[i].link, &memory->map);
     }
@@ -88,27 +88,29 @@ static void gpu_free(gpu *machine) {
     streams_free(&machine->streams);
     free(machine->programs);
     free(machine->sms);
-    free(machine->sm_due);
+    agenda_free(&machine->sms_due);
     free(machine->paused_at);
     free(machine->takers);
 }
 
 static inline void run_sm(gpu *machine, size_t index, uint64_t end) {
-    if (machine->sm_due[index] > ticks_of(end - 1) && !machine->options.every_cycle)
+    if (machine->sms_due.due[index] > ticks_of(end - 1) && !machine->options.every_cycle)
         return;
     uint64_t due = NEVER;
     // An idle SM stays behind, so that it can take a block at any cycle of the window.
     if (machine->sms[index].resident_blocks) {
-        due = cycle_at(machine->sm_due[index]);
+        due = cycle_at(machine->sms_due.due[index]);
         machine->paused_at[index] =
             sm_run(&machine->sms[index], &due, end, machine->options.every_cycle);
         machine->first_pause = min64(machine->first_pause, machine->paused_at[index]);
     }
-    machine->sm_due[index] = ticks_of(due);
+    agenda_set(&machine->sms_due, index, ticks_of(due));
 }
 
 static void run_window(gpu *machine, uint64_t end) {
-    for (size_t i = 0; i < machine->config->sm.count; i++)
+    if (machine->options.every_cycle)
+        agenda_arm_all(&machine->sms_due);
+    FOR_EACH_ARMED (i, &machine->sms_due)
         run_sm(machine, i, end);
     for (uint64_t now; (now = dispatch_due(machine)) < end;)
         for (size_t i = 0, takers = dispatch(machine, now); i < takers; i++)
@@ -119,9 +121,7 @@ static void run_window(gpu *machine, uint64_t end) {
 
 // The first cycle in which any part has work.
 static uint64_t next_work(const gpu *machine) {
-    uint64_t due = memory_system_due(&machine->memory);
-    for (size_t i = 0; i < machine->config->sm.count; i++)
-        due = min64(due, machine->sm_due[i]);
+    uint64_t due = min64(memory_system_due(&machine->memory), agenda_earliest(&machine->sms_due));
     return min64(due == NEVER ? NEVER : due >> TICK_BITS, dispatch_due(machine));
 }
 

@@ -1,6 +1,6 @@
 #include "sim/network/crossbar.h"
 
-enum { SPAN = 128, NO_INPUT = UINT16_MAX };
+enum { SPAN = 64, NO_INPUT = UINT16_MAX };
 
 _Static_assert(MAX_SMS <= 64 * 64 && MAX_SLICES <= 64 * 64, "one word marks a cycle's busy words");
 
@@ -11,10 +11,12 @@ void crossbar_init(crossbar *network, const gpu_config *config, direction way) {
         .output_count = way == TO_MEMORY ? slices : sms,
         .period = clock_period(config->sm.mhz, config->network.mhz),
         .latency = ticks_of(config->network.latency),
-        .due = NEVER,
+
         .way = way,
     };
     network->input_flit_time = divide_up(network->period, config->network.speedup);
+    network->asks = agenda_new(network->input_count);
+    network->credits = agenda_new(network->output_count);
     network->words = divide_up(network->input_count, 64);
     network->calendar = wl_alloc(SPAN * network->words, sizeof *network->calendar);
     network->busy = wl_alloc(SPAN, sizeof *network->busy);
@@ -24,11 +26,11 @@ void crossbar_init(crossbar *network, const gpu_config *config, direction way) {
     for (size_t i = 0; i < network->input_count; i++)
         network->inputs[i].link = (link_queue){.capacity = config->network.input_buffer,
                                                .credit_delay = credit_delay,
-                                               .receiver_due = &network->due};
+                                               .receiver = agenda_line(&network->asks, i)};
     for (size_t i = 0; i < network->output_count; i++) {
         network->outputs[i].link = (link_queue){.capacity = config->network.output_buffer,
                                                 .credit_delay = credit_delay,
-                                                .sender_due = &network->due};
+                                                .sender = agenda_line(&network->credits, i)};
         network->outputs[i].first_waiter = NO_INPUT;
     }
 }
@@ -42,6 +44,8 @@ void crossbar_free(crossbar *network) {
     free(network->outputs);
     free(network->calendar);
     free(network->busy);
+    agenda_free(&network->asks);
+    agenda_free(&network->credits);
 }
 
 static inline uint64_t entry_time(const crossbar *network, const crossbar_input *input,
@@ -53,18 +57,21 @@ static inline uint64_t entry_time(const crossbar *network, const crossbar_input 
 static inline void plan(crossbar *network, size_t index, uint64_t end) {
     crossbar_input *input = &network->inputs[index];
     uint64_t arrival = link_next_arrival(&input->link);
-    if (arrival == NEVER || input->waiting)
+    if (arrival == NEVER || input->waiting) {
+        agenda_set(&network->asks, index, NEVER);
         return;
+    }
     // With a speed-up, the input may come free part of the way through a cycle and still use it.
     uint64_t free_in = quotient(input->free_at, network->period) * network->period;
     input->asks_at = max64(entry_time(network, input, arrival), free_in);
     uint64_t cycle = input->asks_at >> TICK_BITS;
     if (cycle >= end) {
-        network->due = min64(network->due, input->asks_at);
+        agenda_set(&network->asks, index, input->asks_at);
         return;
     }
     network->calendar[cycle % SPAN * network->words + index / 64] |= bit(index);
     network->busy[cycle % SPAN] |= bit(index / 64);
+    network->busy_cycles |= bit(cycle);
 }
 
 // Books the output for the input's head, perhaps far ahead. Fails if the output's buffer is full
@@ -98,33 +105,33 @@ static void ask(crossbar *network, size_t index, uint64_t end) {
             return;
         }
         output->first_waiter = (uint16_t)index;
-        network->blocked_outputs++;
     } else {
         network->inputs[output->last_waiter].next_waiter = (uint16_t)index;
     }
     output->last_waiter = (uint16_t)index;
     input->next_waiter = NO_INPUT;
     input->waiting = true;
+    agenda_set(&network->asks, index, NEVER);
 }
 
-static void serve_waiters(crossbar *network) {
-    for (size_t i = 0; network->blocked_outputs && i < network->output_count; i++) {
-        crossbar_output *output = &network->outputs[i];
-        while (output->first_waiter != NO_INPUT && cross(network, output->first_waiter, output)) {
-            crossbar_input *served = &network->inputs[output->first_waiter];
-            served->waiting = false;
-            output->first_waiter = served->next_waiter;
-            network->blocked_outputs -= output->first_waiter == NO_INPUT;
-        }
+static void serve_waiters(crossbar *network, crossbar_output *output) {
+    while (output->first_waiter != NO_INPUT && cross(network, output->first_waiter, output)) {
+        crossbar_input *served = &network->inputs[output->first_waiter];
+        agenda_set(&network->asks, output->first_waiter, 0);
+        served->waiting = false;
+        output->first_waiter = served->next_waiter;
     }
 }
 
 static void run_span(crossbar *network, uint64_t start, uint64_t end) {
-    network->due = NEVER;
-    serve_waiters(network);
-    for (size_t i = 0; i < network->input_count; i++)
+    FOR_EACH_ARMED (i, &network->credits) {
+        agenda_set(&network->credits, i, NEVER);
+        serve_waiters(network, &network->outputs[i]);
+    }
+    FOR_EACH_ARMED (i, &network->asks)
         plan(network, i, end);
-    for (uint64_t cycle = start; cycle < end; cycle++) {
+    while (network->busy_cycles) {
+        uint64_t cycle = start + lowest_bit(rotate_right(network->busy_cycles, start));
         // A network faster than the SMs can ask twice in one SM cycle.
         for (uint64_t *busy = &network->busy[cycle % SPAN]; *busy;) {
             size_t word = lowest_bit(*busy);
@@ -135,14 +142,20 @@ static void run_span(crossbar *network, uint64_t start, uint64_t end) {
             FOR_EACH_BIT (i, asking)
                 ask(network, word * 64 + i, end);
         }
+        network->busy_cycles &= ~bit(cycle);
     }
 }
 
+uint64_t crossbar_due(const crossbar *network) {
+    return min64(agenda_earliest(&network->asks), agenda_earliest(&network->credits));
+}
+
 void crossbar_run(crossbar *network, uint64_t end, bool every_cycle) {
-    if (every_cycle)
+    if (every_cycle) {
+        agenda_arm_all(&network->asks);
+        agenda_arm_all(&network->credits);
         run_span(network, end - 1, end);
-    while (network->due < ticks_of(end)) {
-        uint64_t start = network->due >> TICK_BITS;
-        run_span(network, start, min64(end, start + SPAN));
     }
+    for (uint64_t start; (start = crossbar_due(network) >> TICK_BITS) < end;)
+        run_span(network, start, min64(end, start + SPAN));
 }

@@ -25,16 +25,21 @@ typedef struct {
     crossbar_input *inputs;
     crossbar_output *outputs;
     size_t input_count, output_count;
-    uint64_t period, input_flit_time, latency, due;
+    uint64_t period, input_flit_time, latency;
+    agenda asks;    // when each input may next ask for an output
+    agenda credits; // when each blocked output may have room
     direction way;
     uint64_t *calendar; // for each SM cycle of a span, a bit for each input that asks in it
     uint64_t *busy;     // likewise, for the words of the calendar that are not zero
+    uint64_t busy_cycles;
     size_t words;
-    size_t blocked_outputs;
+
 } crossbar;
 
-// The caller sets sender_due on the inputs' links and receiver_due on the outputs'.
+// The caller sets the sender of each input's link and the receiver of each output's.
 void crossbar_init(crossbar *network, const gpu_config *config, direction way);
 void crossbar_free(crossbar *network);
 // Moves every message that asks for an output before SM cycle `end`.
 void crossbar_run(crossbar *network, uint64_t end, bool every_cycle);
+// The next tick with work.
+uint64_t crossbar_due(const crossbar *network);

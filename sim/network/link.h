@@ -4,9 +4,12 @@
 // passes. Room comes back `credit_delay` after the receiver takes a message.
 #pragma once
 
-#include "sim/base/clock.h"
+#include "sim/base/agenda.h"
 #include "sim/base/ring.h"
 #include "sim/network/message.h"
+
+// There are too many links for the host's own prefetcher to follow.
+enum { PREFETCH_AHEAD = 3 };
 
 typedef struct {
     // From slots.head up to `next` are taken messages, whose `time` is when their credit arrives.
@@ -14,8 +17,7 @@ typedef struct {
     uint32_t next;
     bool starved; // the sender waits for a credit that is not yet on its way
     uint64_t used, capacity, credit_delay;
-    // The ticks at which the two parts must next run. The link lowers them.
-    uint64_t *sender_due, *receiver_due;
+    wake_line sender, receiver;
 } link_queue;
 
 static inline message *link_slot(const link_queue *link, uint32_t position) {
@@ -55,7 +57,8 @@ static inline message *link_send(link_queue *link, const message *sent, uint64_t
     slot->time = arrival;
     slot->size = (uint16_t)size;
     link->used += size;
-    *link->receiver_due = min64(*link->receiver_due, arrival);
+    wake_by(link->receiver, arrival);
+    __builtin_prefetch(link_slot(link, link->slots.tail + PREFETCH_AHEAD), 1);
     return slot;
 }
 
@@ -67,19 +70,21 @@ static inline const message *link_peek(const link_queue *link) {
     return link_slot(link, link->next);
 }
 
-// The message `ahead` places behind the next one, or NULL. It may not have arrived yet, so this is
-// only for prefetching.
-static inline const message *link_foresee(const link_queue *link, uint32_t ahead) {
-    __builtin_prefetch(link_slot(link, link->next + 2 * ahead));
-    return link->slots.tail - link->next > ahead ? link_slot(link, link->next + ahead) : NULL;
+// A message a little behind the next one, or NULL. It may not have arrived yet, so this is only for
+// prefetching.
+static inline const message *link_foresee(const link_queue *link) {
+    return link->slots.tail - link->next > PREFETCH_AHEAD
+               ? link_slot(link, link->next + PREFETCH_AHEAD)
+               : NULL;
 }
 
 static inline void link_take(link_queue *link, uint64_t now) {
     uint64_t credit_time = now + link->credit_delay;
     link_slot(link, link->next++)->time = credit_time;
+    __builtin_prefetch(link_slot(link, link->next + 2 * PREFETCH_AHEAD));
     if (link->starved) {
         link->starved = false;
-        *link->sender_due = min64(*link->sender_due, credit_time);
+        wake_by(link->sender, credit_time);
     }
 }
 

@@ -30,6 +30,11 @@ typedef struct {
     uint8_t client; // which of an SM's caches asked
 } message;
 
+static inline unsigned count_sectors(unsigned sectors) {
+    // The multiply copies each bit to a nibble of its own, and the next adds the nibbles up.
+    return (((sectors & 0xff) * 0x08040201U >> 3) & 0x11111111U) * 0x11111111U >> 28;
+}
+
 static inline uint64_t message_address(const message *about) {
     return about->chunk << CHUNK_BITS | lowest_bit(about->sectors) << SECTOR_BITS;
 }

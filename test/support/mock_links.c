@@ -5,12 +5,13 @@
 // Each test is a process of its own, and what these hold stays reachable until it ends.
 static link_queue links[16];
 static size_t link_count;
-static uint64_t unwatched_due;
+static uint64_t unwatched;
 static tally counts;
 
 link_queue *mock_link(link_queue *link) {
-    link->sender_due = link->sender_due ? link->sender_due : &unwatched_due;
-    link->receiver_due = link->receiver_due ? link->receiver_due : &unwatched_due;
+    wake_line nowhere = {&unwatched, &unwatched, 0};
+    link->sender = link->sender.due ? link->sender : nowhere;
+    link->receiver = link->receiver.due ? link->receiver : nowhere;
     return link;
 }
 

@@ -3,7 +3,7 @@
 
 #include "sim/network/link.h"
 
-// Gives the wake-up pointers that a link lacks somewhere to point.
+// Gives the wake lines that a link lacks somewhere to lead.
 link_queue *mock_link(link_queue *link);
 // A new link with no limit, whose credits return at once. Successive ones form an array.
 link_queue *open_link(void);

@@ -192,11 +192,15 @@ bool wlt_warp_next_run(wlt_warp *warp, wlt_run *run) {
     return true;
 }
 
+// Each bit of the lane's number doubles the addresses known, with no branch on the tile's shape.
 static void fill_whole_tile(uint64_t *addresses, uint64_t origin, wlt_tile tile) {
-    unsigned row = 1U << tile.row_bits;
-    for (unsigned first = 0; first < WLT_LANES; first += row, origin += tile.row_stride)
-        for (unsigned column = 0; column < row; column++)
-            addresses[first + column] = origin + column * tile.stride;
+    addresses[0] = origin;
+#pragma GCC unroll 5
+    for (unsigned known = 1; known < WLT_LANES; known *= 2) {
+        uint64_t step = wlt_tile_offset(&tile, known);
+        for (unsigned lane = 0; lane < known; lane++)
+            addresses[known + lane] = addresses[lane] + step;
+    }
 }
 
 __attribute__((noinline)) static bool spread_tile(wlt_warp *warp, wlt_access *access) {
