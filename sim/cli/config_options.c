@@ -24,15 +24,24 @@ bool config_options_name_a_preset(const config_options *options) {
     return false;
 }
 
+static bool assign_all(const config_options *options, gpu_config *config, wl_error *error) {
+    for (size_t i = 0; i < options->assignment_count; i++)
+        config_assign(config, options->assignments[i], error);
+    return error->status == WL_OK;
+}
+
+bool config_options_check_assignments(const config_options *options, wl_error *error) {
+    gpu_config scratch = {0};
+    return assign_all(options, &scratch, error);
+}
+
 bool config_options_resolve(const config_options *options, const char *base, gpu_config *config,
                             wl_error *error) {
     if (!options->source_count || !preset_find(options->sources[0]))
         config_load(config, base, error);
     for (size_t i = 0; i < options->source_count; i++)
         config_load(config, options->sources[i], error);
-    for (size_t i = 0; i < options->assignment_count; i++)
-        config_assign(config, options->assignments[i], error);
-    return error->status == WL_OK && config_check(config, error);
+    return assign_all(options, config, error) && config_check(config, error);
 }
 
 void config_options_free(config_options *options) {

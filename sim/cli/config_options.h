@@ -12,6 +12,8 @@ typedef struct {
 void config_options_add_source(config_options *options, const char *source);
 void config_options_add_assignment(config_options *options, const char *assignment);
 bool config_options_name_a_preset(const config_options *options);
+// Finds typing errors at once, before a trace has been imported and its preset is known.
+bool config_options_check_assignments(const config_options *options, wl_error *error);
 // Applies the sources over `base`, a preset, then the assignments, and checks the result.
 bool config_options_resolve(const config_options *options, const char *base, gpu_config *config,
                             wl_error *error);

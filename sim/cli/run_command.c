@@ -102,6 +102,7 @@ bool command_run(int argc, char **argv, wl_error *error) {
     put_heap_on_huge_pages();
     wl_output output;
     if (parse_arguments(argc, argv, &arguments, error) && spares_configs(&arguments, error) &&
+        config_options_check_assignments(&arguments.layers, error) &&
         wl_output_open(&output, arguments.output, error)) {
         wlt_reader *reader =
             wlt_open_source_sparing(arguments.trace, arguments.salvage, arguments.output, error);

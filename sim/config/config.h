@@ -70,7 +70,7 @@ typedef struct {
 } shared_config;
 
 typedef struct {
-    uint64_t latency, speedup, flit, header, input_buffer, output_buffer;
+    uint64_t latency, speedup, burst, flit, header, input_buffer, output_buffer;
     double mhz;
 } network_config;
 
@@ -132,4 +132,4 @@ static inline uint64_t config_look_ahead(const gpu_config *config) {
 }
 
 // The name of a unit in configs, or NULL past the last.
-const char *unit_name(size_t unit);
+const char *unit_name(size_t index);

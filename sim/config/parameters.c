@@ -131,6 +131,7 @@ const parameter parameters[] = {
     ROW("network.clock", network.mhz, "1132", "Each port moves one flit a cycle", CLOCK),
     ROW("network.latency", network.latency, "82", "Time on the wires between a crossbar and its far end, each way", COUNT("SM cycles", 1, 1e6)),
     ROW("network.speedup", network.speedup, "2", "Flits that an input can pass to different outputs in a cycle, when it has a backlog", COUNT("flits", 1, 8)),
+    ROW("network.burst", network.burst, "256", "The most of a line whose packets cross back to back. At 32 each is arbitrated alone, which is slower to simulate", TWOS(VALUE_BYTES, "bytes", 32, 256)),
     ROW("network.flit", network.flit, "40", "Flit size", VALUE_BYTES, 0, "bytes", 1, 256, NULL),
     ROW("network.header", network.header, "8", "Control bytes in each packet", VALUE_BYTES, 0, "bytes", 1, 64, NULL),
     ROW("network.input_buffer", network.input_buffer, "512", "Buffer at each crossbar input. A credit takes one look-ahead to return", COUNT("flits", 1, 1e6)),

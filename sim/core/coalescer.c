@@ -210,8 +210,7 @@ static unsigned coalesce_generic(const coalescing_context *context, const op *in
                                  uint32_t mask, const wlt_access *access, ring *requests) {
     unsigned passes = 0;
     for (wlt_space space = WLT_SPACE_GLOBAL; space <= WLT_SPACE_SHARED; space++) {
-        wlt_access part;
-        part.strided = false;
+        wlt_access part = {0};
         uint32_t lanes = 0;
         unsigned nth = 0, kept = 0;
         FOR_EACH_BIT (lane, mask) {

@@ -6,7 +6,10 @@
 #include "sim/core/sm_state.h"
 
 void port_init(sm *core, link_queue *out, link_queue *in, const address_map *map) {
-    core->port = (network_port){.out = out, .in = in, .map = map};
+    core->port = (network_port){.out = out,
+                                .in = in,
+                                .map = map,
+                                .span = min64(core->config->l2.line, core->config->network.burst)};
     for (int way = 0; way < DIRECTION_COUNT; way++)
         for (int type = 0; type < TRAFFIC_TYPE_COUNT; type++)
             core->port.flits[way][type] = (uint16_t)packet_flits(&core->config->network, type, way);
@@ -37,7 +40,7 @@ void port_send(void *owner, const message *request) {
     sm *core = owner;
     network_port *port = &core->port;
     for (unsigned left = request->sectors, part; left; left &= ~part) {
-        part = left & sector_group(left, core->config->l2.line);
+        part = left & sector_group(left, port->span);
         uint64_t packets = count_sectors(part);
         message *sent = link_send(port->out, request, ticks_of(core->now + port->delay),
                                   count_traffic(core, request, packets, TO_MEMORY));

@@ -95,6 +95,7 @@ typedef struct {
 typedef struct {
     link_queue *out, *in;
     const address_map *map;
+    uint64_t span;  // the most bytes of a line in one message
     uint64_t delay; // the look-up time of the cache now sending
     uint64_t fill_free_at, unacknowledged_writebacks;
     uint16_t flits[DIRECTION_COUNT][TRAFFIC_TYPE_COUNT];

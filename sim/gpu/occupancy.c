@@ -3,7 +3,7 @@
 #include "sim/base/bits.h"
 
 static void limit_by(occupancy *fit, const char *key, uint64_t available, uint64_t needed) {
-    if (needed && available / needed < fit->blocks_per_sm) {
+    if (needed * fit->blocks_per_sm > available) {
         fit->blocks_per_sm = available / needed;
         fit->limit = key;
     }

@@ -31,6 +31,7 @@ const report_format *report_format_find(const char *name);
 
 // Fill in `out` as far as config_follows_trace first.
 void report_begin(report *out);
-void report_kernel(void *out, const kernel_result *kernel);
+// An on_kernel callback, whose context is the report.
+void report_kernel(void *context, const kernel_result *kernel);
 void report_end(report *out, const run_result *run);
 void report_free(report *out);

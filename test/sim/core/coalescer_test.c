@@ -76,7 +76,7 @@ Test(coalescer, scattered_stores_write_exactly_their_bytes) {
 Test(coalescer, shared_passes_follow_the_busiest_bank) {
     const struct {
         uint8_t width;
-        int64_t stride;
+        int32_t stride;
         unsigned passes;
     } cases[] = {{4, 4, 1},   {4, 0, 1},   {4, 8, 2}, {4, 128, 32},
                  {4, 132, 1}, {16, 16, 4}, {1, 2, 1}};

@@ -41,6 +41,7 @@ static const char *const choices[] = {
     "network.clock=450|1000|1700",
     "network.latency=1|9|30|200",
     "network.flit=16|32|40",
+    "network.burst=32|256",
     "network.speedup=1|2|3",
     "network.input_buffer=1|20|512",
     "network.output_buffer=1|20|512",
