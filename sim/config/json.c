@@ -58,8 +58,8 @@ static void move_to_key(layer *reading, const char *key) {
 
 // A list's items are joined by commas.
 static char *text_of(const cJSON *value) {
-    if (cJSON_IsString(value))
-        return wl_format("%s", value->valuestring);
+    if (cJSON_IsString(value) || cJSON_IsNull(value))
+        return wl_format("%s", value->valuestring ? value->valuestring : "");
     char *text = cJSON_PrintUnformatted(value), *kept = text;
     for (const char *at = text; *at; at++)
         if (!cJSON_IsArray(value) || !strchr("[]\"", *at))

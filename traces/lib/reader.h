@@ -56,6 +56,9 @@ void wlt_warp_close(wlt_warp *warp);
 // Instructions in the runs not yet taken. A warp may have none from the start.
 uint64_t wlt_warp_remaining(const wlt_warp *warp);
 
+// A hint to the host that the warp will be read soon.
+void wlt_warp_prefetch(const wlt_warp *warp);
+
 // A run's count is at least 1. Take each of its accesses, in order, before the next run.
 bool wlt_warp_next_run(wlt_warp *warp, wlt_run *run);
 bool wlt_warp_next_access(wlt_warp *warp, wlt_access *access);

@@ -83,7 +83,7 @@ Test(config, bad_files_and_combinations_give_their_cause) {
         {"-gpgpu_n_clusters 80\n", "looks like a gpgpusim.config"},
         {"{\"sm.count\": 2.5}", "'2.5' is not allowed"},
         {"{\"sm.clock\": \"nan\"}", "'nan' is not allowed"},
-        {"{\"sm.count\": null}", "'null' is not allowed"},
+        {"{\"name\": null}", "name: '' is not allowed"},
         {"{\"l2\": {\"ways\": 4, \"sets\": 4}}", "only one of l2.ways and l2.sets"},
         {"{\"l2\": {\"ways\": 7}}", "l2.size of 6MiB is not a whole number of sets"},
         {"{\"l2\": {\"size\": \"4KiB\"}}", "for each of the 64 slices"},

@@ -109,6 +109,13 @@ uint64_t wlt_warp_remaining(const wlt_warp *warp) {
     return warp->remaining;
 }
 
+void wlt_warp_prefetch(const wlt_warp *warp) {
+    __builtin_prefetch(warp->at);
+    __builtin_prefetch(warp->slots);
+    __builtin_prefetch(warp->slots + warp->slot_count / 2);
+    __builtin_prefetch(warp->slots + warp->slot_count);
+}
+
 // Ends the warp at a fault.
 __attribute__((cold)) static bool stop(wlt_warp *warp, const char *fault) {
     warp->at = warp->end;
