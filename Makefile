@@ -67,7 +67,9 @@ $(BUILD)/test/tests: LDLIBS += $(shell pkg-config --libs criterion)
 $(BUILD)/test/tests: $(call objects,$(TEST_SOURCES)) $(BUILD)/libwarpline.a
 	$(link)
 
+# Without /proc, Criterion finds no tests and calls that a pass.
 test: $(BUILD)/test/tests $(PROGRAMS)
+	@test -n "$$($< --list)" || { echo 'No tests were found. Is /proc mounted?' >&2; exit 1; }
 	WARPLINE=$(abspath $(BUILD)/bin/warpline) $< $(TESTFLAGS)
 
 sanitize:
