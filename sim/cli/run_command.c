@@ -26,7 +26,7 @@ static double seconds_now(void) {
     return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
 }
 
-// The engine hops between small records all over the heap. On huge pages that is a third faster.
+// The engine hops between small records all over the heap. Huge pages save a third of its time.
 static void put_heap_on_huge_pages(void) {
     enum { HUGE_PAGE = 2 << 20, HEAP = 64 << 20 };
     mallopt(M_MMAP_MAX, 0);
