@@ -74,9 +74,9 @@ static bool spares_configs(const run_arguments *arguments, wl_error *error) {
 static void replay(const run_arguments *arguments, wlt_reader *reader, FILE *file,
                    wl_error *error) {
     const wlt_summary *summary = wlt_summarize(reader);
+    const char *base = preset_for_sm_version(summary->sm_version);
     gpu_config config;
-    if (!config_options_resolve(&arguments->layers, preset_for_sm_version(summary->sm_version),
-                                &config, error) ||
+    if (!config_options_resolve(&arguments->layers, base, &config, error) ||
         !simulate_check(&config, reader, error))
         return;
     warn_of_gaps(arguments->trace, summary);
@@ -85,7 +85,7 @@ static void replay(const run_arguments *arguments, wlt_reader *reader, FILE *fil
                   .config = &config,
                   .trace = summary,
                   .trace_path = arguments->trace,
-                  .config_follows_trace = !config_options_name_a_preset(&arguments->layers)};
+                  .chosen_preset = config_options_name_a_preset(&arguments->layers) ? NULL : base};
     report_begin(&out);
     run_result result;
     if (simulate(&config, reader, (run_options){report_kernel, &out, arguments->oracle}, &result,

@@ -20,7 +20,7 @@ struct report {
     const gpu_config *config;
     const wlt_summary *trace;
     const char *trace_path;
-    bool config_follows_trace; // the user named no preset
+    const char *chosen_preset; // by the trace's SM version; NULL if the user named one
     double host_seconds;       // known by the end
     uint64_t kernels;          // before the one being printed
     tally so_far;              // including it
@@ -29,7 +29,7 @@ struct report {
 
 const report_format *report_format_find(const char *name);
 
-// Fill in `out` as far as config_follows_trace first.
+// Fill in `out` as far as chosen_preset first.
 void report_begin(report *out);
 // An on_kernel callback, whose context is the report.
 void report_kernel(void *context, const kernel_result *kernel);

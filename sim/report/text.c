@@ -53,9 +53,12 @@ static void begin(report *out) {
     fputs("Trace  ", out->file);
     wl_put_printable(out->trace_path, out->file);
     fprintf(out->file, " (SM %u, digest %.12s)\n", out->trace->sm_version, out->trace->digest);
-    fprintf(out->file, "GPU    %s: %" PRIu64 " SMs at %g MHz, L2 %s, %" PRIu64 " DRAM channels%s\n",
-            config->name, config->sm.count, config->sm.mhz, l2, config->dram.channels,
-            out->config_follows_trace ? " (preset chosen by the trace's SM version)" : "");
+    fprintf(out->file, "GPU    %s: %" PRIu64 " SMs at %g MHz, L2 %s, %" PRIu64 " DRAM channels",
+            config->name, config->sm.count, config->sm.mhz, l2, config->dram.channels);
+    if (out->chosen_preset)
+        fprintf(out->file, " (from %s, the preset for SM %u)", out->chosen_preset,
+                out->trace->sm_version);
+    fputc('\n', out->file);
     fprintf(out->file, "\n%6s %13s %15s %7s %7s %7s %10s %7s  %s\n", "uid", "cycles", "warp instr.",
             "IPC", "L1 hit", "L2 hit", "DRAM", "watts", "kernel");
     free(l2);

@@ -36,7 +36,10 @@ static const cJSON *at(const cJSON *json, const char *path) {
 
 Test(run, the_summary_says_which_preset_it_chose) {
     assert_contains(printed(DEMO, "text"),
-                    "qv100: 80 SMs at 1132 MHz, L2 6MiB, 32 DRAM channels (preset chosen");
+                    "qv100: 80 SMs at 1132 MHz, L2 6MiB, 32 DRAM channels (from qv100, ");
+    const char *partial = scratch_write("mine.json", "{\"name\": \"mine\"}");
+    assert_contains(output_of(run_warpline("run", DEMO, "-c", partial)),
+                    "(from qv100, the preset for SM 70)");
     const char *named = output_of(run_warpline("run", DEMO, "-c", "a100", "--set", "sm.count=9"));
     assert_contains(named, "a100: 9 SMs at 1410 MHz, L2 40MiB, 40 DRAM channels\n");
     assert_contains(named, "196,792");
