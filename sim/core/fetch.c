@@ -23,6 +23,9 @@ static bool look_up(sm *core, warp *which, client asked, traffic_type type, uint
     core->port.delay = store->config->latency;
     cache_result result = cache_access(store, &request, address >> store->line_bits, true);
     which->fetching = result == CACHE_WAITING;
+    // A constant load that the cache turned away may be able to join this fetch.
+    if (result == CACHE_WAITING)
+        core->memory_due = min64(core->memory_due, core->now + 1);
     if (result == CACHE_NEEDS_FILL)
         core->refused |= bit(slot_of(core, which));
     return result != CACHE_NEEDS_FILL;

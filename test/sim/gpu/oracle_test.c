@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "test/support/builder.h"
 #include "test/support/random_trace.h"
 #include "test/support/replay.h"
 #include "test/support/scratch.h"
@@ -105,4 +106,13 @@ Test(oracle, the_same_run_twice_is_identical) {
     const char *path = random_trace(1, 20);
     const gpu_config *config = test_gpu("");
     cr_assert_str_eq(attempt(path, config, false)->json, attempt(path, config, false)->json);
+}
+
+// The load waits for room in the network, until an operand's fetch gives it something to join.
+Test(oracle, agrees_when_a_constant_operand_unblocks_a_constant_load) {
+    const step *steps = STEPS(store_line(DATA), {"LDC", .to = 1, .width = 4, .address = 64},
+                              {"MUFU", .to = 2}, {"FADD", .from = {2}}, {"FADD", .constant = 64});
+    const outcome *run = replay(uniform_trace((kernel_shape){0}, 1, steps),
+                                "constant_cache.perfect=false network.input_buffer=1");
+    assert_equal(run->count[COUNT_CCACHE_READ_MERGES], 1);
 }
