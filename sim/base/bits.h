@@ -24,15 +24,8 @@ static inline unsigned lowest_bit(uint64_t mask) {
     return (unsigned)__builtin_ctzll(mask);
 }
 
-static inline unsigned highest_bit(uint64_t mask) {
-    return 63 - (unsigned)__builtin_clzll(mask);
-}
-
-// Compilers turn this into one instruction where the target has it; the builtin would be a call.
-static inline unsigned count_bits(uint32_t mask) {
-    mask -= (mask >> 1) & 0x55555555;
-    mask = (mask & 0x33333333) + ((mask >> 2) & 0x33333333);
-    return (((mask + (mask >> 4)) & 0x0f0f0f0f) * 0x01010101) >> 24;
+static inline unsigned count_bits(uint64_t mask) {
+    return (unsigned)__builtin_popcountll(mask);
 }
 
 static inline uint64_t rotate_right(uint64_t mask, uint64_t by) {

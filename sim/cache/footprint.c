@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "sim/base/bits.h"
+#include "traces/lib/hash.h"
 
 enum { REGION_SECTORS = 1024 };
 
@@ -16,7 +17,7 @@ typedef struct footprint_region {
 } region;
 
 static region *slot_for(const footprint *seen, uint64_t key) {
-    size_t at = key * UINT64_C(0x9e3779b97f4a7c15) >> 32;
+    size_t at = wl_hash(key, 32);
     for (;; at++) {
         region *slot = &seen->regions[at & (seen->capacity - 1)];
         if (slot->key == key || !slot->key)

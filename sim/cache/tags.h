@@ -6,6 +6,7 @@
 #include "sim/cache/index/index.h"
 #include "sim/cache/replacement/replacement.h"
 #include "sim/config/config.h"
+#include "traces/lib/hash.h"
 
 #define NO_LINE UINT32_MAX
 
@@ -37,7 +38,7 @@ void tags_free(tag_array *tags);
 void tags_clear(tag_array *tags);
 
 static inline uint8_t tag_print(uint64_t tag) {
-    uint8_t print = (uint8_t)(tag * UINT64_C(0x9e3779b97f4a7c15) >> 56);
+    uint8_t print = (uint8_t)wl_hash(tag, 8);
     return print + !print;
 }
 

@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #include "traces/lib/opcode.h"
+#include "traces/lib/trace.h"
 
 #define CONFIG_AUTO UINT64_MAX
 
@@ -119,6 +120,10 @@ typedef struct {
     opcode_mapping opcodes[MAX_OPCODE_MAPPINGS];
     size_t opcode_count;
 } gpu_config;
+
+static inline uint64_t config_warp_slots(const gpu_config *config) {
+    return config->sm.max_threads / WLT_LANES;
+}
 
 static inline uint64_t config_slices(const gpu_config *config) {
     return config->dram.channels * config->dram.slices;

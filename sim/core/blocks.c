@@ -6,14 +6,14 @@
 #include "sim/core/sm.h"
 
 static uint64_t free_slots(const sm *core) {
-    return low_bits(core->config->sm.max_threads / WLT_LANES) & ~core->occupied;
+    return low_bits(config_warp_slots(core->config)) & ~core->occupied;
 }
 
 bool sm_has_room(const sm *core, const sm_kernel *kernel) {
     const sm_config *limits = &core->config->sm;
     return !core->resident_blocks ||
            (core->resident_blocks != low_bits(limits->max_blocks) &&
-            (uint64_t)__builtin_popcountll(free_slots(core)) >= kernel->warps &&
+            count_bits(free_slots(core)) >= kernel->warps &&
             core->registers_used + kernel->registers <= limits->registers &&
             core->shared_used + kernel->shared_bytes <= core->carve_out);
 }
@@ -134,12 +134,11 @@ const sm_kernel *sm_describe_stuck(const sm *core, char **description) {
                 continue;
             unsigned slot = lowest_bit(gate->waiting);
             *description = wl_format(
-                "warp %d of block (%u,%u,%u) waits at PC %04x for barrier %u, which %u of %u warps "
+                "warp %u of block (%u,%u,%u) waits at PC %04x for barrier %u, which %u of %u warps "
                 "have reached",
-                __builtin_popcountll(home->slots & low_bits(slot)), home->position[0],
-                home->position[1], home->position[2], core->warps[slot].barrier_pc,
-                (unsigned)number, gate->arrivals,
-                gate->expected ? gate->expected : (unsigned)__builtin_popcountll(home->live));
+                count_bits(home->slots & low_bits(slot)), home->position[0], home->position[1],
+                home->position[2], core->warps[slot].barrier_pc, (unsigned)number, gate->arrivals,
+                gate->expected ? gate->expected : count_bits(home->live));
             return home->kernel;
         }
     }

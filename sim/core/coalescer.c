@@ -1,5 +1,7 @@
 #include "sim/core/coalescer.h"
 
+#include "traces/lib/hash.h"
+
 enum {
     WORD = 4,
     WINDOW_BYTES = 1 << 24, // of the shared and the local window
@@ -30,7 +32,7 @@ static inline void start_set(line_set *set, uint64_t line, traffic_type type) {
 static inline unsigned index_of(line_set *set, uint64_t line) {
     if (set->count && set->lines[set->count - 1] == line)
         return set->count - 1;
-    unsigned hash = (unsigned)(line * UINT64_C(0x9e3779b97f4a7c15) >> 56);
+    unsigned hash = (unsigned)wl_hash(line, 8);
     if (set->hashes[hash / 64] & bit(hash))
         for (unsigned i = set->count; i-- > 0;)
             if (set->lines[i] == line)
@@ -181,7 +183,7 @@ static unsigned shared_passes(uint64_t banks, unsigned width, unsigned lanes,
 static unsigned coalesce_in(wlt_space space, const coalescing_context *context,
                             const op *instruction, uint32_t mask, const wlt_access *access,
                             ring *requests) {
-    unsigned lanes = count_bits(mask), width = instruction->width;
+    unsigned lanes = wlt_active_lanes(mask), width = instruction->width;
     if (space == WLT_SPACE_SHARED)
         return shared_passes(context->shared_banks, width, lanes, access);
     if (space == WLT_SPACE_LOCAL) {

@@ -99,7 +99,7 @@ static __attribute__((noinline)) void next_run(sm *core, warp *which) {
         which->next = &which->home->kernel->code->ops[run.first];
         which->left_in_run = run.count;
         which->mask = run.mask;
-        which->lanes = count_bits(run.mask);
+        which->lanes = wlt_active_lanes(run.mask);
         which->issued += run.count;
         return;
     }
@@ -148,9 +148,9 @@ static bool act(sm *core, subcore *scheduler, warp *which, const op *instruction
     if (!which->mask)
         return false;
     wlt_access access;
-    if (instruction->has_addresses && !wlt_warp_next_access(which->stream, &access))
+    if (instruction->width && !wlt_warp_next_access(which->stream, &access))
         return false;
-    if (instruction->has_addresses && instruction->kind == OP_ACCESS)
+    if (instruction->kind == OP_ACCESS)
         lsu_accept(core, which, instruction, &access);
     else if (instruction->kind == OP_UNADDRESSED)
         which->counts->count[COUNT_UNADDRESSED]++;

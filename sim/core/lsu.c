@@ -33,7 +33,7 @@ void lsu_accept(sm *core, warp *issuing, const op *instruction, const wlt_access
     const gpu_config *config = core->config;
     const sm_kernel *kernel = issuing->home->kernel;
     unsigned slot = slot_of(core, issuing);
-    uint64_t slots = config->sm.max_threads / WLT_LANES;
+    uint64_t slots = config_warp_slots(config);
     coalescing_context context = {kernel->shared_base,
                                   kernel->local_base,
                                   core->index * slots + slot,
@@ -148,12 +148,15 @@ static inline uint64_t send_line(sm *core, uint32_t index, client which) {
     return now;
 }
 
+static uint32_t head_index(const load_store_unit *lsu) {
+    return *(uint32_t *)ring_at(&lsu->order, lsu->order.head, sizeof(uint32_t));
+}
+
 static uint64_t head_ready_at(const sm *core) {
     const load_store_unit *lsu = &core->lsu;
     if (!ring_count(&lsu->order))
         return NEVER;
-    uint32_t index = *(uint32_t *)ring_at(&lsu->order, lsu->order.head, sizeof index);
-    return max64(access_at(core, index)->arrival, lsu->free_at);
+    return max64(access_at(core, head_index(lsu))->arrival, lsu->free_at);
 }
 
 static void pass_through_shared(sm *core, memory_access *access) {
@@ -170,7 +173,7 @@ uint64_t lsu_step(sm *core) {
     uint64_t now = core->now, ready_at = head_ready_at(core);
     if (ready_at > now)
         return ready_at;
-    uint32_t index = *(uint32_t *)ring_at(&lsu->order, lsu->order.head, sizeof index);
+    uint32_t index = head_index(lsu);
     memory_access *access = access_at(core, index);
     if (access->passes) {
         pass_through_shared(core, access);

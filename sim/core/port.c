@@ -1,8 +1,8 @@
 // An SM's connection to the two networks.
 //
-// Models: requests split by L2 line and sent to their slice; replies taken in order, at the L1's
-// fill width. All traffic is counted here, replies as they arrive.
-// Leaves out: SMs that share a port in a cluster.
+// Models: requests split by L2 line and network.burst, and sent to their slice; replies taken in
+// order, at the L1's fill width. All traffic is counted here, replies as they arrive. Leaves out:
+// SMs that share a port in a cluster.
 #include "sim/core/sm_state.h"
 
 void port_init(sm *core, link_queue *out, link_queue *in, const address_map *map) {

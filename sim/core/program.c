@@ -74,17 +74,21 @@ static bool is_hardwired(unsigned number) {
            number == WLT_PREDICATE_TRUE || number == WLT_UNIFORM_PREDICATE_TRUE;
 }
 
-// Returns whether the register was new to the set.
+// Returns whether the entry was new to the set.
+static bool add_entry(operand_set *set, uint16_t entry) {
+    for (unsigned i = 0; i < set->count; i++)
+        if (set->entries[i] == entry)
+            return false;
+    set->entries[set->count++] = entry;
+    return true;
+}
+
 static bool add_register(decoder *state, operand_set *set, unsigned number) {
     if (is_hardwired(number))
         return false;
     if (!state->entry_of[number])
         state->entry_of[number] = (uint16_t)state->decoded->scoreboard_size++;
-    for (unsigned i = 0; i < set->count; i++)
-        if (set->entries[i] == state->entry_of[number])
-            return false;
-    set->entries[set->count++] = state->entry_of[number];
-    return true;
+    return add_entry(set, state->entry_of[number]);
 }
 
 static void add_more(decoder *state, const uint16_t *entries, unsigned count) {
@@ -124,13 +128,8 @@ static void decode_registers(decoder *state, const wlt_instruction *instruction,
     out->bank_conflicts = (uint8_t)(divide_up(busiest, sm->register_ports) - 1);
     out->register_accesses += results.count;
     // Results are waited for too, so that writes to a register land in order.
-    for (unsigned i = 0; i < results.count; i++) {
-        unsigned at = 0;
-        while (at < waits.count && waits.entries[at] != results.entries[i])
-            at++;
-        waits.entries[at] = results.entries[i];
-        waits.count += at == waits.count;
-    }
+    for (unsigned i = 0; i < results.count; i++)
+        add_entry(&waits, results.entries[i]);
     memcpy(out->waits, waits.entries, sizeof out->waits);
     out->result = results.count ? results.entries[0] : DISCARDED;
     out->more = (uint32_t)state->more_count;
@@ -158,21 +157,18 @@ static void decode_barrier(const wlt_code *code, const wlt_instruction *instruct
         out->kind = OP_BARRIER_ARRIVE;
 }
 
-static bool skips_l1(const wlt_instruction *instruction, const op *out) {
-    const char *text = instruction->opcode;
-    if (out->action == WLT_ACTION_ATOMIC)
-        return true;
+static bool load_skips_l1(const char *text) {
     // STRONG.GPU and STRONG.SYS loads must see other SMs' writes.
     bool coherent = wlt_opcode_has_modifier(text, "STRONG") &&
                     (wlt_opcode_has_modifier(text, "GPU") || wlt_opcode_has_modifier(text, "SYS"));
-    return out->action != WLT_ACTION_STORE && (coherent || wlt_opcode_has_modifier(text, "CG") ||
-                                               wlt_opcode_has_modifier(text, "BYPASS"));
+    return coherent || wlt_opcode_has_modifier(text, "CG") ||
+           wlt_opcode_has_modifier(text, "BYPASS");
 }
 
 static void decode_kind(const decoder *state, const wlt_instruction *instruction, op *out) {
     if (out->space != WLT_SPACE_NONE) {
         out->kind = instruction->width ? OP_ACCESS : OP_UNADDRESSED;
-        out->skips_l1 = skips_l1(instruction, out);
+        out->skips_l1 = load_skips_l1(instruction->opcode);
     } else if (out->action == WLT_ACTION_BARRIER) {
         decode_barrier(state->code, instruction, out);
     } else if (out->action == WLT_ACTION_FENCE) {
@@ -192,7 +188,6 @@ static op decode(decoder *state, const wlt_instruction *instruction) {
               .action = (uint8_t)row.action,
               .space = (uint8_t)row.space,
               .width = instruction->width,
-              .has_addresses = instruction->width != 0,
               .has_constant = instruction->has_constant && !config->constant_cache.perfect,
               .constant_offset = instruction->constant_bank << 16 | instruction->constant_offset,
               .pc = instruction->pc};
@@ -208,8 +203,7 @@ static op decode(decoder *state, const wlt_instruction *instruction) {
     if (!config->instruction_cache.perfect)
         out.fetch_line = (uint32_t)(instruction->pc / config->instruction_cache.line + 1);
     out.gated = out.more_waits || out.has_constant || out.kind >= OP_FENCE;
-    out.acts =
-        out.kind != OP_COMPUTE || out.has_addresses || out.has_constant || out.bank_conflicts;
+    out.acts = out.kind != OP_COMPUTE || out.width || out.has_constant || out.bank_conflicts;
     return out;
 }
 

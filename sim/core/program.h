@@ -37,12 +37,12 @@ typedef struct {
     uint32_t fetch_line; // counted from 1; 0 with a perfect instruction cache
     uint8_t kind, pipe, unit;
     uint8_t register_accesses, bank_conflicts;
-    bool gated;         // its issue depends on more than `waits`
-    bool acts;          // its issue does more than start a computation
-    bool has_addresses; // in the trace
-    bool has_constant;  // an operand comes through the constant cache
-    bool skips_l1;
-    uint8_t action, space, width;
+    bool gated;        // its issue depends on more than `waits`
+    bool acts;         // its issue does more than start a computation
+    bool has_constant; // an operand comes through the constant cache
+    bool skips_l1;     // if it is a global load
+    uint8_t action, space;
+    uint8_t width; // 0 if the trace has no addresses for it
     uint8_t barrier;
     uint8_t limit; // the warps that a barrier counts (0 for all), or the copy groups left open
     uint32_t pc, constant_offset;

@@ -24,7 +24,7 @@ static void init_caches(sm *core) {
 
 void sm_init(sm *core, const gpu_config *config, size_t index, size_t scoreboard_size,
              link_queue *out, link_queue *in, const address_map *map) {
-    size_t slots = config->sm.max_threads / WLT_LANES;
+    size_t slots = config_warp_slots(config);
     *core = (sm){
         .config = config,
         .index = index,
@@ -47,7 +47,7 @@ void sm_init(sm *core, const gpu_config *config, size_t index, size_t scoreboard
 }
 
 void sm_free(sm *core) {
-    for (size_t slot = 0; slot < core->config->sm.max_threads / WLT_LANES; slot++) {
+    for (size_t slot = 0; slot < config_warp_slots(core->config); slot++) {
         if (core->warps[slot].stream)
             wlt_warp_close(core->warps[slot].stream);
         free(core->warps[slot].copies);

@@ -48,5 +48,5 @@ static inline uint64_t row_of(const address_map *map, uint64_t in_channel) {
 }
 
 static inline unsigned bank_count(const address_map *map) {
-    return 1U << count_bits((uint32_t)map->bank_bits);
+    return 1U << count_bits(map->bank_bits);
 }

@@ -159,7 +159,6 @@ size_t dispatch(gpu *machine, uint64_t now) {
         record_settled(machine);
         take_events(machine, now);
     }
-    machine->done = !machine->running;
 
     size_t count = list_takers(machine, now);
     for (bool dealt = true; dealt;) {

@@ -34,11 +34,11 @@ typedef struct {
     memory_system memory;
 
     stream_queue streams;
+    // After the first dispatch, the trace is over when none is running.
     kernel *running, *ended; // in the order that they began; in the order that they ended
     kernel **ended_tail;
     uint64_t running_count, resident_blocks;
     size_t next_sm, *takers;
-    bool done;
 
     uint64_t charged_to, sampled_to;
     uint64_t sampled[COUNTER_COUNT];

@@ -18,7 +18,7 @@ occupancy occupancy_of(const gpu_config *config, const wlt_launch *launch) {
                      .carve_out = shared->size,
                      .l1_bytes = config->l1.size};
     fit.registers = round_up(launch->registers, sm->register_granule) * WLT_LANES * fit.warps;
-    limit_by(&fit, "sm.max_threads", sm->max_threads / WLT_LANES, fit.warps);
+    limit_by(&fit, "sm.max_threads", config_warp_slots(config), fit.warps);
     limit_by(&fit, "sm.registers", sm->registers, fit.registers);
     limit_by(&fit, "shared.size", shared->size, launch->shared_bytes);
     if (config->l1.size != CONFIG_AUTO)

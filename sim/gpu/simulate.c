@@ -144,10 +144,10 @@ static bool fail_stuck(gpu *machine) {
 
 // Moves `now` on by one window or over one idle stretch.
 static bool advance(gpu *machine, uint64_t *now) {
-    if (!machine->done && dispatch_due(machine) == *now)
+    if (machine->running && dispatch_due(machine) == *now)
         dispatch(machine, *now);
     record_settled(machine);
-    if (machine->done && !machine->ended)
+    if (!machine->running && !machine->ended)
         return false;
     uint64_t work = max64(next_work(machine), *now);
     if (work == NEVER)
@@ -156,7 +156,7 @@ static bool advance(gpu *machine, uint64_t *now) {
         return wl_fail(machine->error, WL_BAD_USAGE, "the run would pass the limit of 2^47 cycles");
 
     uint64_t interval = machine->config->stats.interval;
-    uint64_t sample_at = machine->done ? NEVER : machine->sampled_to + interval;
+    uint64_t sample_at = machine->running ? machine->sampled_to + interval : NEVER;
     if (machine->options.every_cycle) {
         run_window(machine, ++*now);
     } else if (work == *now) {
@@ -169,7 +169,7 @@ static bool advance(gpu *machine, uint64_t *now) {
     } else {
         *now = min64(work, sample_at);
     }
-    if (*now == sample_at && !machine->done)
+    if (*now == sample_at && machine->running)
         record_sample(machine, *now);
     return true;
 }

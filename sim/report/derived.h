@@ -19,7 +19,7 @@ static inline double warp_ipc(const measurement *of) {
 // The share of warp slots in use while an SM holds a block.
 static inline double achieved_occupancy(const gpu_config *config, const tally *counts) {
     return ratio(counts->count[COUNT_WARP_CYCLES],
-                 counts->count[COUNT_SM_ACTIVE_CYCLES] * (config->sm.max_threads / WLT_LANES));
+                 counts->count[COUNT_SM_ACTIVE_CYCLES] * config_warp_slots(config));
 }
 
 // `first` is the cache's first counter.

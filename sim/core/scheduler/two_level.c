@@ -5,7 +5,7 @@ static unsigned pick(scheduler_state *state, uint64_t issuable) {
     uint64_t *active = &state->own[0], *last_promoted = &state->own[1];
     uint64_t awake = *state->awake & state->members;
     *active &= awake;
-    uint64_t room = state->active_limit - (uint64_t)__builtin_popcountll(*active);
+    uint64_t room = state->active_limit - count_bits(*active);
     for (; room && awake & ~*active; room--) {
         *last_promoted = warp_after(awake & ~*active, (unsigned)*last_promoted);
         *active |= bit(*last_promoted);

@@ -5,6 +5,7 @@
 
 #include "traces/lib/accelsim/scan.h"
 #include "traces/lib/alloc.h"
+#include "traces/lib/hash.h"
 #include "traces/lib/opcode.h"
 
 enum { FIRST_BUCKET_BITS = 4, MAX_AT_ONE_PC = 4096, LONGEST_SEEN = 96 };
@@ -92,7 +93,7 @@ void wlt_catalog_free(wlt_catalog *catalog) {
 }
 
 static known_instruction **bucket_of(const wlt_known_code *code, uint32_t pc) {
-    return &code->buckets[pc * UINT64_C(0x9e3779b97f4a7c15) >> (64 - code->bucket_bits)];
+    return &code->buckets[wl_hash(pc, code->bucket_bits)];
 }
 
 static void insert(wlt_known_code *code, known_instruction *known) {

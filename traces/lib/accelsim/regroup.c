@@ -7,6 +7,7 @@
 
 #include "traces/lib/alloc.h"
 #include "traces/lib/bytes.h"
+#include "traces/lib/hash.h"
 #include "traces/lib/output.h"
 
 enum { TABLE_BITS = 17, TABLE_SIZE = 1 << TABLE_BITS, MAX_BATCH_WARPS = TABLE_SIZE / 2 };
@@ -104,7 +105,7 @@ static bool spill_batch(wlt_regrouper *regrouper) {
 }
 
 static batch_warp *find_warp(wlt_regrouper *regrouper, wlt_warp_key key) {
-    size_t row = (key.block << 5 ^ key.warp) * UINT64_C(0x9e3779b97f4a7c15) >> (64 - TABLE_BITS);
+    size_t row = wl_hash(key.block << 5 ^ key.warp, TABLE_BITS);
     for (; regrouper->table[row]; row = (row + 1) % TABLE_SIZE) {
         batch_warp *warp = &regrouper->warps[regrouper->table[row] - 1];
         if (compare_keys(&warp->head.key, &key) == 0)

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "traces/lib/alloc.h"
+#include "traces/lib/hash.h"
 #include "traces/lib/wlt/frames.h"
 #include "traces/lib/wlt/records.h"
 
@@ -246,7 +247,7 @@ wl_cursor wlt_store_record(wlt_store *store, wlt_record_type type, uint64_t posi
 }
 
 wl_cursor wlt_store_read_page(wlt_store *store, uint64_t offset) {
-    uint64_t row = offset * UINT64_C(0x9e3779b97f4a7c15) >> (64 - PAGE_CACHE_BITS);
+    uint64_t row = wl_hash(offset, PAGE_CACHE_BITS);
     return frame_content(store, &store->cached_pages[row], offset, WLT_FRAME_PAGE,
                          1 + WLT_PAGE_SIZE);
 }
