@@ -60,6 +60,25 @@ static inline void agenda_arm_all(agenda *list) {
         list->armed[base / 64] = low_bits(list->count - base);
 }
 
+// Lists the parts that are due by `tick`, or with NEVER all of them. Returns how many.
+static inline size_t agenda_list(agenda *list, uint64_t tick, uint16_t *parts) {
+    if (tick == NEVER)
+        agenda_arm_all(list);
+    size_t count = 0;
+    FOR_EACH_ARMED (index, list) {
+        parts[count] = (uint16_t)index;
+        count += list->due[index] <= tick;
+    }
+    return count;
+}
+
+static inline size_t agenda_count_armed(const agenda *list) {
+    size_t count = 0;
+    for (size_t base = 0; base < list->count; base += 64)
+        count += count_bits(list->armed[base / 64]);
+    return count;
+}
+
 static inline uint64_t agenda_earliest(const agenda *list) {
     uint64_t first = NEVER;
     FOR_EACH_ARMED (index, list)

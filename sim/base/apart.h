@@ -7,8 +7,6 @@
 #include "traces/lib/alloc.h"
 #include "traces/lib/bits.h"
 
-enum { HOST_LINE = 64 };
-
 // Zeroed.
 static inline void *alloc_apart(size_t count, size_t size) {
     size_t bytes = round_up(max64(count * size, 1), HOST_LINE);

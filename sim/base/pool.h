@@ -5,6 +5,7 @@
 #include <stdint.h>
 #include <stdlib.h>
 
+#include "sim/base/expect.h"
 #include "traces/lib/alloc.h"
 
 // Starts zeroed. Index 0 is never handed out, so that it can end a list.
@@ -27,6 +28,16 @@ static inline uint32_t pool_take(pool *from, size_t record_size) {
 
 static inline void pool_give(pool *to, uint32_t index) {
     to->spare[to->spare_count++] = index;
+}
+
+static inline void pool_expect(const pool *whole) {
+    expect_item(whole->spare, whole->spare_count, sizeof *whole->spare);
+}
+
+static inline void pool_expect_takes(const pool *from, uint32_t count, size_t record_size) {
+    for (uint32_t i = from->spare_count - WL_MIN(count, from->spare_count); i < from->spare_count;
+         i++)
+        expect_bytes(from->records, from->spare[i] * record_size, record_size);
 }
 
 static inline void pool_free(pool *whole) {

@@ -285,20 +285,6 @@ static void wake_waiters(cache *self, mshr *entry, const message *reply, uint32_
     }
 }
 
-void cache_expect_fill(const cache *self, const message *reply) {
-    const mshr *entry = mshr_at(self, mshr_of(reply));
-    __builtin_prefetch(entry);
-    __builtin_prefetch(&entry->first.lacking);
-    uint32_t line = reply->token >> MSHR_BITS;
-    __builtin_prefetch(&self->tags.lines[line < self->tags.line_count ? line : 0]);
-}
-
-void cache_expect_access(const cache *self, const message *request, uint64_t place) {
-    if (self->tags.line_count)
-        tags_expect(&self->tags, (uint32_t)self->tags.indexing->index(place, self->tags.sets),
-                    message_address(request) >> self->line_bits);
-}
-
 // A write may have made some of the sectors whole while they were on their way.
 static void keep_prefetched(cache *self, mshr *entry, cache_line *line, const message *reply) {
     waste_prefetched(self, &entry->prefetched, reply->sectors & line->valid, reply->counts);

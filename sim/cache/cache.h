@@ -66,9 +66,6 @@ cache_result cache_bypass(cache *self, const message *request, bool may_send);
 // Fetches what is missing of a prefetcher's request, or drops it. The cache must have lines.
 void cache_prefetch(cache *self, const message *request, uint64_t place, bool may_send);
 void cache_fill(cache *self, const message *reply);
-// Hints to the host that these come soon.
-void cache_expect_fill(const cache *self, const message *reply);
-void cache_expect_access(const cache *self, const message *request, uint64_t place);
 
 // Makes sectors present and clean, with no traffic.
 void cache_warm(cache *self, const message *data, uint64_t place);

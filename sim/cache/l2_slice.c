@@ -88,16 +88,12 @@ void l2_slice_free(l2_slice *slice) {
     free(slice->log.items);
 }
 
-static uint64_t place_of(const l2_slice *slice, const message *about) {
-    return address_in_slice(slice->map, message_address(about)) >> slice->store.line_bits;
-}
-
 void l2_slice_warm(l2_slice *slice, const message *data) {
-    cache_warm(&slice->store, data, place_of(slice, data));
+    cache_warm(&slice->store, data, place_in_slice(slice, data));
 }
 
 void l2_slice_drop_copy(l2_slice *slice, const message *stale) {
-    cache_drop_copy(&slice->store, stale, place_of(slice, stale));
+    cache_drop_copy(&slice->store, stale, place_in_slice(slice, stale));
 }
 
 // Fills
@@ -209,7 +205,7 @@ static uint64_t serve_for_twin(l2_slice *slice, const message *request) {
         uint64_t room_at = max64(across_at, link_room_at(slice->links.to_dram, now));
         slice->is_copying = true;
         cache_result result =
-            cache_read_copy(&slice->store, request, place_of(slice, request), room_at == now);
+            cache_read_copy(&slice->store, request, place_in_slice(slice, request), room_at == now);
         slice->is_copying = false;
         if (result == CACHE_NEEDS_ROOM)
             return room_at;
@@ -259,16 +255,8 @@ static uint64_t serve_either(l2_slice *slice) {
     return first ? min64(first, serve(slice, far_first ? &slice->near : &slice->far)) : 0;
 }
 
-static inline void look_ahead(l2_slice *slice) {
-    for (const message *later; (later = link_foresee(slice->links.from_dram));)
-        cache_expect_fill(&slice->store, later);
-    for (const message *later; (later = link_foresee(slice->near.link));)
-        cache_expect_access(&slice->store, later, place_of(slice, later));
-}
-
 uint64_t l2_slice_step(l2_slice *slice, uint64_t now) {
     slice->now = now;
-    look_ahead(slice);
     uint64_t room_at = link_room_at(slice->links.replies, now);
     if (room_at > now)
         return room_at;

@@ -59,3 +59,11 @@ void l2_slice_free(l2_slice *slice);
 uint64_t l2_slice_step(l2_slice *slice, uint64_t now);
 void l2_slice_warm(l2_slice *slice, const message *data);
 void l2_slice_drop_copy(l2_slice *slice, const message *stale);
+
+// See sim/base/expect.h.
+enum { SLICE_EXPECT_STAGES = 5 };
+void l2_slice_expect(l2_slice *slice, size_t stage);
+
+static inline uint64_t place_in_slice(const l2_slice *slice, const message *about) {
+    return address_in_slice(slice->map, message_address(about)) >> slice->store.line_bits;
+}

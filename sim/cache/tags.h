@@ -30,6 +30,7 @@ typedef struct {
     policy_cache view;
     uint32_t line_count, sets, stride;
     bool touched;
+    uint8_t recent_finds; // a bit for each of the last look-ups, for hints
 } tag_array;
 
 static inline uint64_t count_sets(const cache_config *config, uint64_t line_count) {
@@ -52,25 +53,19 @@ enum { PRINTS_AT_ONCE = 32 };
 // that lies just beyond them.
 unsigned last_print(const uint16_t *prints, unsigned count, uint16_t print);
 
-static inline uint32_t tags_find(const tag_array *tags, uint32_t set, uint64_t tag) {
+static inline uint32_t tags_set_of(const tag_array *tags, uint64_t place) {
+    return (uint32_t)tags->indexing->index(place, tags->sets);
+}
+
+static inline uint32_t tags_find(tag_array *tags, uint32_t set, uint64_t tag) {
     uint32_t first = set * tags->stride;
     uint16_t print = tag_print(tag);
-    for (unsigned found = last_print(tags->prints + first, tags->stride, print); found--;)
+    unsigned found = last_print(tags->prints + first, tags->stride, print);
+    tags->recent_finds = (uint8_t)(tags->recent_finds << 1 | (found != 0));
+    while (found--)
         if (tags->prints[first + found] == print && tags->lines[first + found].tag == tag)
             return first + found;
     return NO_LINE;
-}
-
-// Has the host fetch what a look-up will need, with no branch on what it finds.
-static inline void tags_expect(const tag_array *tags, uint32_t set, uint64_t tag) {
-    uint32_t first = set * tags->stride;
-    const char *state = state_of_set(&tags->view, set);
-    __builtin_prefetch(state);
-    __builtin_prefetch(state + tags->view.set_stride - 1);
-    __builtin_prefetch(tags->pinned + first);
-    unsigned found = last_print(tags->prints + first, tags->stride, tag_print(tag));
-    __builtin_prefetch(tags->lines + first +
-                       min64(found ? found - 1 : tags->used[set], tags->stride));
 }
 
 static inline bool tags_occupied(const tag_array *tags, uint32_t line) {

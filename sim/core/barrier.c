@@ -18,8 +18,10 @@ uint64_t barriers_arrive(block_barriers *block, unsigned slot, const op *instruc
     block->in_use |= bit(instruction->barrier);
     gate->arrivals++;
     gate->expected = instruction->limit;
-    if (instruction->kind == OP_BARRIER_WAIT)
+    if (instruction->kind == OP_BARRIER_WAIT) {
         gate->waiting |= bit(slot);
+        gate->pc = lowest_bit(gate->waiting) == slot ? instruction->pc : gate->pc;
+    }
     return release_if_met(block, instruction->barrier);
 }
 
@@ -39,12 +41,12 @@ const barrier *barriers_holding(const block_barriers *block) {
 }
 
 char *barriers_describe(const block_barriers *block, uint64_t slots, unsigned first_warp,
-                        const uint32_t position[3], uint32_t pc) {
+                        const uint32_t position[3]) {
     const barrier *gate = barriers_holding(block);
     unsigned nth = count_bits(slots & low_bits(lowest_bit(gate->waiting)));
     return wl_format("warp %u of block (%u,%u,%u) waits at PC %04x for barrier %u, which %u of %u "
                      "warps have reached",
                      (first_warp + nth) % count_bits(slots), position[0], position[1], position[2],
-                     pc, (unsigned)(gate - block->gates), gate->arrivals,
+                     gate->pc, (unsigned)(gate - block->gates), gate->arrivals,
                      gate->expected ? gate->expected : count_bits(block->live));
 }

@@ -10,6 +10,7 @@
 typedef struct {
     uint64_t waiting;
     uint32_t arrivals, expected; // if it counts warps; otherwise it waits for every live one
+    uint32_t pc;                 // at which the lowest of those waits
 } barrier;
 
 // A block starts with `live` set and none in use.
@@ -28,4 +29,4 @@ const barrier *barriers_holding(const block_barriers *block);
 // Says what the lowest warp at that barrier waits for. `slots` are the block's, and the lowest
 // holds `first_warp`.
 char *barriers_describe(const block_barriers *block, uint64_t slots, unsigned first_warp,
-                        const uint32_t position[3], uint32_t pc);
+                        const uint32_t position[3]);

@@ -48,6 +48,7 @@ static void place_warp(sm *core, block *home, unsigned slot, wlt_warp *stream) {
     *fresh = (warp){.scoreboard = core->scoreboards + slot * core->scoreboard_size,
                     .counts = kernel->counts + core->team,
                     .stream = stream,
+                    .ops = kernel->code->ops,
                     .home = home,
                     .unacknowledged = fresh->unacknowledged,
                     .dynamic_id = (uint32_t)kernel->warps_seen[core->index]++,
@@ -167,8 +168,7 @@ const sm_kernel *sm_describe_stuck(const sm *core, char **description) {
         if (!gate)
             continue;
         *description =
-            barriers_describe(&home->barriers, home->slots, home->rotation, home->position,
-                              core->warps[lowest_bit(gate->waiting)].barrier_pc);
+            barriers_describe(&home->barriers, home->slots, home->rotation, home->position);
         return home->kernel;
     }
     return NULL;

@@ -13,6 +13,8 @@
 
 static const op end_of_warp = {.kind = OP_END, .pipe = PIPE_NONE, .gated = true, .hold = 1};
 
+static void warp_release(sm *core, warp *waiting, uint64_t wait);
+
 static inline void put_on_wheel(sm *core, uint64_t warps, uint64_t cycle) {
     if (__builtin_expect(cycle - core->now >= WHEEL_SLOTS, false)) {
         cycle = core->now + WHEEL_SLOTS - 1;
@@ -66,7 +68,6 @@ static __attribute__((noinline)) void arrive(sm *core, warp *arriving, const op 
     if (instruction->kind == OP_BARRIER_WAIT) {
         core->awake &= ~bit(slot);
         arriving->wait = wait_until(OPEN_ENDED, FOR_BARRIER);
-        arriving->barrier_pc = instruction->pc;
     } else {
         warp_release(core, arriving, wait_until(core->now + instruction->hold, FOR_RESULT));
     }
@@ -135,7 +136,7 @@ static inline void schedule(sm *core, const subcore *scheduler, warp *which, uin
     put_on_wheel(core, self, ready_at(scheduler, which));
 }
 
-void warp_release(sm *core, warp *waiting, uint64_t wait) {
+static void warp_release(sm *core, warp *waiting, uint64_t wait) {
     unsigned slot = slot_of(core, waiting);
     core->awake |= bit(slot) & ~core->ending;
     schedule(core, subcore_of(core, slot), waiting, bit(slot), wait, operand_wait(core, waiting));
@@ -152,9 +153,9 @@ static void resume_answered(sm *core) {
 }
 
 static void next_run(sm *core, warp *which) {
-    wlt_run run;
+    wlt_run run = {0};
     if (wlt_warp_next_run(which->stream, &run)) {
-        which->next = &which->home->kernel->code->ops[run.first];
+        which->next = &which->ops[run.first];
         which->left_in_run = run.count;
         which->mask = run.mask;
         which->lanes = wlt_active_lanes(run.mask);
@@ -291,9 +292,8 @@ static inline bool can_pair(const sm *core, const subcore *scheduler, const op *
 static inline uint64_t leave_run(sm *core, warp *which, const op *last) {
     uint32_t mask = which->mask;
     next_run(core, which);
-    bool other_lanes = last->unit == WLT_UNIT_BRANCH && mask && which->mask & ~mask;
-    return hold_between(last, which->next) +
-           (other_lanes ? core->config->sm.divergence_latency : 0);
+    bool other_lanes = (last->unit == WLT_UNIT_BRANCH) & (mask != 0) & ((which->mask & ~mask) != 0);
+    return hold_between(last, which->next) + other_lanes * core->config->sm.divergence_latency;
 }
 
 static inline void issue(sm *core, subcore *scheduler, unsigned slot, uint64_t now) {
@@ -370,17 +370,16 @@ static inline uint64_t subcores_with(const sm *core, uint64_t warps) {
 
 uint64_t issue_step(sm *core) {
     wake(core);
-    uint64_t now = core->now;
-    uint64_t warps = issuable(core) & ~(core->blocked_in == now ? core->blocked : 0);
+    uint64_t now = core->now, ready = issuable(core), warps = ready & ~core->blocked;
     core->blocked = 0;
-    core->blocked_in = now + 1;
     FOR_EACH_BIT (index, subcores_with(core, warps)) {
         subcore *scheduler = &core->subcores[index];
         unsigned slot = core->pick(&scheduler->scheduler, warps & scheduler->scheduler.members);
         if (slot != NO_WARP)
             issue(core, scheduler, slot, now);
     }
-    uint64_t left = issuable(core), coming = rotate_right(core->wheel_busy, now);
-    coming |= (uint64_t)((left & ~core->blocked) != 0) << 1 | (uint64_t)(left != 0) << 2;
-    return coming ? now + lowest_bit(coming) : NEVER;
+    // The next cycle may turn out idle, but the host can start on it before this one is worked out.
+    if (ready)
+        return now + 1;
+    return core->wheel_busy ? now + lowest_bit(rotate_right(core->wheel_busy, now)) : NEVER;
 }

@@ -4,25 +4,11 @@
 // bank conflict, and for each address of a constant load; l1.ports look-ups a cycle over the L1's
 // banks; a request that the cache turns away holding up everything behind it. Leaves out: address
 // translation, and contention for the register file's write port.
+#include "sim/cache/expect.h"
 #include "sim/core/coalescer.h"
 #include "sim/core/profiler.h"
 
-enum { PASS_BYTES = 128 };
-
-// One memory instruction, from its issue until its data is back.
-typedef struct {
-    const op *instruction;
-    warp *owner;
-    uint64_t arrival, done_at;
-    uint32_t unsent, outstanding; // line requests; being in the queue counts as one outstanding
-    uint32_t passes, copy_group;
-    uint32_t returns; // the passes that its data needs when it comes from a cache
-    uint32_t hold;    // how long it keeps the unit after its last look-up
-} memory_access;
-
-static memory_access *access_at(const sm *core, uint32_t index) {
-    return (memory_access *)core->lsu.accesses.records + index;
-}
+enum { PASS_BYTES = 128, LINES_AHEAD = 6 };
 
 // Queues the instruction's line requests, and returns its passes through shared memory.
 static inline unsigned split_up(sm *core, const warp *issuing, const op *instruction,
@@ -41,11 +27,32 @@ static inline unsigned split_up(sm *core, const warp *issuing, const op *instruc
     return coalesce(&context, instruction, issuing->mask, access, &core->lsu.requests);
 }
 
+// Hints to the host, for each request as it comes within LINES_AHEAD of the head.
+static inline void expect_line(const sm *core, uint32_t position) {
+    if (!core->expected)
+        return;
+    const line_request *line = ring_at(&core->lsu.requests, position, sizeof *line);
+    const cache *store = &core->caches[CLIENT_L1];
+    message request = {.chunk = line->chunk, .sectors = line->sectors};
+    cache_expect_line(store, &request, message_address(&request) >> store->line_bits);
+}
+
+// Most kernels use no texture, and so never pay for its cache's memory.
+static void open_texture_cache(cache *store) {
+    if (!store->tags.line_count)
+        cache_reset(store, store->config->size / store->config->line);
+}
+
 void lsu_accept(sm *core, warp *issuing, const op *instruction, wlt_access *access) {
     load_store_unit *lsu = &core->lsu;
     const gpu_config *config = core->config;
     uint32_t first_request = lsu->requests.tail;
     unsigned passes = split_up(core, issuing, instruction, access);
+    for (uint32_t at = first_request;
+         at != lsu->requests.tail && at - lsu->requests.head < LINES_AHEAD; at++)
+        expect_line(core, at);
+    if (instruction->space == WLT_SPACE_TEXTURE)
+        open_texture_cache(&core->caches[CLIENT_TEXTURE]);
     uint64_t hold = config->lsu.interval;
     if (instruction->space == WLT_SPACE_CONSTANT)
         hold = max64(hold, count_addresses(issuing->mask, access) * config->lsu.constant_cycles);
@@ -93,7 +100,7 @@ static inline void part_done(sm *core, uint32_t index, uint64_t cycle) {
 
 void lsu_data_arrived(void *owner, const message *request) {
     sm *core = owner;
-    part_done(core, request->token, core->now);
+    part_done(core, request->token / MAX_WARPS, core->now);
 }
 
 static uint64_t stall(sm *core, counter cause, uint64_t until) {
@@ -125,10 +132,12 @@ static inline uint64_t send_line(sm *core, uint32_t index, client which) {
     if (banks_at > now)
         return stall(core, COUNT_GLOBAL_PORT_STALL, banks_at);
 
+    // The token holds the warp's slot, and above that the access that waits for the reply.
     message request = {.chunk = line->chunk,
                        .counts = access->owner->counts,
                        .bytes = line->bytes,
-                       .token = is_write(line->type) ? slot_of(core, access->owner) : index,
+                       .token = (is_write(line->type) ? 0 : index * MAX_WARPS) +
+                                slot_of(core, access->owner),
                        .pc = access->instruction->short_pc,
                        .sectors = line->sectors,
                        .type = line->type};
@@ -147,6 +156,8 @@ static inline uint64_t send_line(sm *core, uint32_t index, client which) {
         access->outstanding++;
     else
         access->done_at = max64(access->done_at, last_bank + store->config->latency);
+    if (ring_count(&lsu->requests) > LINES_AHEAD)
+        expect_line(core, lsu->requests.head + LINES_AHEAD);
     lsu->requests.head++;
     access->unsent--;
     if (core->profiling)
@@ -157,7 +168,7 @@ static inline uint64_t send_line(sm *core, uint32_t index, client which) {
 }
 
 static uint32_t head_index(const load_store_unit *lsu) {
-    return *(uint32_t *)ring_at(&lsu->order, lsu->order.head, sizeof(uint32_t));
+    return queued_access(lsu, lsu->order.head);
 }
 
 void lsu_count_unfinished(sm *core) {

@@ -91,9 +91,6 @@ static void receive(sm *core, const message *reply) {
 uint64_t port_step(sm *core) {
     network_port *port = &core->port;
     for (;;) {
-        for (const message *later; (later = link_foresee(port->in));)
-            if (!is_write(later->type))
-                cache_expect_fill(cache_awaiting(core, later), later);
         uint64_t next = max64(cycle_at(link_next_arrival(port->in)), port->fill_free_at);
         if (next > core->now)
             return next;

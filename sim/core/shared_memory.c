@@ -7,25 +7,30 @@
 
 enum { MAX_SHARED_BANKS = 64 };
 
-// A quick test for the usual case: aligned lanes that each have their banks alone, or share a word.
-static bool is_conflict_free(uint64_t banks, unsigned width, unsigned lanes,
-                             const wlt_access *access) {
+// A quick way for the usual case: aligned lanes, which share all of their words or none. No branch
+// depends on an address. Returns 0 where it does not apply.
+static unsigned aligned_passes(uint64_t banks, unsigned width, unsigned lanes,
+                               const wlt_access *access) {
+    enum { PLACES = 1 << 14 };
     unsigned unit_bits = lowest_bit(WL_MAX(width, WORD));
-    uint32_t groups = (uint32_t)(banks * WORD) >> unit_bits, addresses[WLT_LANES];
+    uint32_t groups = (uint32_t)(banks * WORD) >> unit_bits, units[WLT_LANES], misfits = 0;
     if (!is_power_of_two(width) || !groups)
-        return false;
-    for (unsigned i = 0; i < lanes; i++)
-        addresses[i] = (uint32_t)wlt_access_address(access, i);
-    uint32_t owner[MAX_SHARED_BANKS], misaligned = 0, clashes = 0;
+        return 0;
+    // The last lane to want a unit counts it.
+    uint8_t last_lane[PLACES], depths[MAX_SHARED_BANKS] = {0}, passes = 1;
     for (unsigned i = 0; i < lanes; i++) {
-        misaligned |= addresses[i];
-        addresses[i] >>= unit_bits;
+        uint32_t address = (uint32_t)wlt_access_address(access, i);
+        misfits |= address & (width - 1);
+        units[i] = address >> unit_bits;
+        last_lane[units[i] % PLACES] = (uint8_t)i;
     }
-    for (unsigned i = 0; i < lanes; i++)
-        owner[addresses[i] & (groups - 1)] = addresses[i];
-    for (unsigned i = 0; i < lanes; i++)
-        clashes |= owner[addresses[i] & (groups - 1)] ^ addresses[i];
-    return !clashes && !(misaligned & (width - 1));
+    for (unsigned i = 0; i < lanes; i++) {
+        unsigned last = last_lane[units[i] % PLACES];
+        misfits |= units[last] ^ units[i];
+        uint8_t depth = depths[units[i] & (groups - 1)] += last == i;
+        passes = WL_MAX(passes, depth);
+    }
+    return misfits ? 0 : passes;
 }
 
 // The most different words that any one bank must deliver.
@@ -35,12 +40,13 @@ static unsigned shared_passes(uint64_t banks, unsigned width, unsigned lanes,
     if (dense)
         return (unsigned)quotient((access->base % WORD + dense + WORD - 1) / WORD + banks - 1,
                                   banks);
-    if (is_conflict_free(banks, width, lanes, access))
-        return 1;
+    unsigned passes = aligned_passes(banks, width, lanes, access);
+    if (passes)
+        return passes;
     // Each bank's words form a list through `earlier`, counted from 1.
     uint32_t words[MAX_PIECES + 1];
     uint16_t earlier[MAX_PIECES + 1], latest[MAX_SHARED_BANKS] = {0}, count = 0;
-    unsigned passes = 1;
+    passes = 1;
     for (unsigned i = 0; i < lanes; i++) {
         uint32_t address = wlt_access_address(access, i) % WINDOW_BYTES;
         for (uint32_t word = address / WORD; word <= (address + width - 1) / WORD; word++) {

@@ -16,8 +16,10 @@ static void init_caches(sm *core) {
                           {core, fetch_send, fetch_arrived, COUNT_ICACHE_READS, LEVEL_L1}},
     };
     for (int i = 0; i < CLIENT_COUNT; i++) {
-        // The L1 gets its size with the first block.
-        uint64_t lines = i == CLIENT_L1 ? 0 : clients[i].config->size / clients[i].config->line;
+        // The L1 gets its size with the first block, and the texture cache with its first use.
+        uint64_t lines = i == CLIENT_L1 || i == CLIENT_TEXTURE
+                             ? 0
+                             : clients[i].config->size / clients[i].config->line;
         cache_init(&core->caches[i], clients[i].config, lines, clients[i].wiring);
     }
 }
@@ -100,26 +102,8 @@ static uint64_t drain(sm *core) {
     return core->now + 1;
 }
 
-// The other SMs have pushed this one out of the host's cache since its last window. Asking for all
-// of its warps at once overlaps the misses that they would otherwise take one by one.
-static void prefetch_warps(const sm *core) {
-    enum { MOST_REGISTERS = 64 };
-    size_t bytes = WL_MIN(core->scoreboard_size, MOST_REGISTERS) * sizeof *core->scoreboards;
-    FOR_EACH_BIT (slot, core->running) {
-        const char *scoreboard = (const char *)(core->scoreboards + slot * core->scoreboard_size);
-        for (size_t at = 0; at < bytes; at += HOST_LINE)
-            __builtin_prefetch(scoreboard + at);
-        __builtin_prefetch(&core->warps[slot]);
-        __builtin_prefetch(&core->warps[slot].home);
-    }
-    FOR_EACH_BIT (slot, core->running)
-        wlt_warp_prefetch(core->warps[slot].stream);
-}
-
 uint64_t sm_run(sm *core, uint64_t *due, uint64_t end, bool every_cycle) {
     uint64_t now = every_cycle ? end - 1 : *due;
-    if (core->now + WHEEL_SLOTS / 2 < end)
-        prefetch_warps(core);
     // Replies and credits may have come since the last call.
     core->memory_due = now;
     while (now < end) {
@@ -147,6 +131,7 @@ uint64_t sm_run(sm *core, uint64_t *due, uint64_t end, bool every_cycle) {
         }
         now = next;
     }
+    core->expected = 0;
     *due = now;
     return NEVER;
 }

@@ -12,6 +12,12 @@ void sm_free(sm *core);
 // early when blocks finish and returns the first cycle without them; otherwise returns NEVER.
 uint64_t sm_run(sm *core, uint64_t *due, uint64_t end, bool every_cycle);
 
+// See sim/base/expect.h.
+enum { SM_EXPECT_STAGES = 7 };
+void sm_expect(sm *core, size_t stage);
+// The same all at once, for an SM that goes on after a pause.
+void sm_expect_rest(sm *core);
+
 // For the rest, the SM has simulated every cycle before `now`, and none after.
 
 bool sm_has_room(const sm *core, const sm_kernel *kernel);

@@ -68,13 +68,15 @@ typedef struct {
 // Two of the host's cache lines. Issuing an instruction needs only the first.
 typedef struct {
     _Alignas(HOST_LINE) const op *next;
+    const op *ops;        // its kernel's
     uint64_t *scoreboard; // a wait for each register or dependence counter
     tally *counts;
     wlt_warp *stream;
     uint64_t wait; // what keeps `next` from issuing
-    uint32_t left_in_run, mask, lanes, fetched_line;
+    uint32_t left_in_run, mask;
     uint32_t constant_lines; // those that it has looked up
-    uint32_t accesses;       // instructions in the load/store unit
+    uint16_t lanes;
+    bool fetching; // an instruction or a constant operand is on its way
 
     uint64_t earliest;    // the part of `wait` that does not depend on `next`
     uint64_t fetched_at;  // when its instruction and constant operand are in the L0s
@@ -82,9 +84,9 @@ typedef struct {
     uint64_t issued;
     block *home;
     async_groups *copies;    // NULL until its slot first needs them
+    uint32_t accesses;       // instructions in the load/store unit
     uint32_t unacknowledged; // sectors written
-    uint32_t barrier_pc, dynamic_id;
-    bool fetching; // an instruction or a constant operand is on its way
+    uint32_t fetched_line, dynamic_id;
 } warp;
 
 typedef struct {
@@ -111,6 +113,17 @@ typedef struct {
     scheduler_state scheduler;
     l0_cache code, constants;
 } subcore;
+
+// One memory instruction, from its issue until its data is back.
+typedef struct {
+    const op *instruction;
+    warp *owner;
+    uint64_t arrival, done_at;
+    uint32_t unsent, outstanding; // line requests; being in the queue counts as one outstanding
+    uint32_t passes, copy_group;
+    uint32_t returns; // the passes that its data needs when it comes from a cache
+    uint32_t hold;    // how long it keeps the unit after its last look-up
+} memory_access;
 
 typedef struct {
     pool accesses;
@@ -149,9 +162,10 @@ typedef struct sm {
     uint64_t parked;                // waits for a reply
     uint64_t answered;              // had a reply this cycle
     uint64_t refused;               // a cache turned its fetch away
+    uint64_t expected;              // likely to run in this window, if it has hints
     uint64_t distant;               // waits beyond the wheel's reach
     uint64_t wants[PIPE_COUNT + 1]; // by the pipe of its next instruction
-    uint64_t blocked, blocked_in;   // its pipe is busy in just that one cycle
+    uint64_t blocked;               // its pipe is busy in just the next cycle
     uint64_t queue_full;            // its sub-core's queue to the load/store unit has no room
     uint64_t wheel_busy, wheel[WHEEL_SLOTS]; // the warps that wake in each coming cycle
     uint64_t memory_due;                     // the next cycle with work for the port or the LSU
@@ -174,10 +188,11 @@ typedef struct sm {
     bool awaits_stores;                        // its last blocks stay until they are acknowledged
     uint64_t barrier_free_at;
     uint64_t registers_used, shared_used, carve_out, l1_kernel;
-    uint64_t younger[MAX_WARPS], block_count, next_start, active_since;
+    uint64_t block_count, next_start, active_since;
     uint64_t *scoreboards;
     size_t scoreboard_size, index;
     size_t team; // which of a kernel's tallies it adds to
+    uint64_t younger[MAX_WARPS];
 } sm;
 
 static inline unsigned slot_of(const sm *core, const warp *which) {
@@ -193,6 +208,14 @@ static inline tally *counts_in(const sm *core, uint64_t block_index) {
     return core->blocks[block_index].kernel->counts + core->team;
 }
 
+static inline memory_access *access_at(const sm *core, uint32_t index) {
+    return (memory_access *)core->lsu.accesses.records + index;
+}
+
+static inline uint32_t queued_access(const load_store_unit *lsu, uint32_t position) {
+    return *(uint32_t *)ring_at(&lsu->order, position, sizeof(uint32_t));
+}
+
 static inline cache *cache_awaiting(sm *core, const message *reply) {
     static const uint8_t clients[TRAFFIC_TYPE_COUNT] = {[CONST_ACC_R] = CLIENT_CONSTANT,
                                                         [TEXTURE_ACC_R] = CLIENT_TEXTURE,
@@ -202,7 +225,6 @@ static inline cache *cache_awaiting(sm *core, const message *reply) {
 
 // issue.c
 void warp_start(sm *core, warp *fresh, uint64_t cycle);
-void warp_release(sm *core, warp *waiting, uint64_t wait);
 // Its results last until `wait`, and `pending` is added to their counts of accesses.
 void warp_set_results(const warp *writer, const op *instruction, uint64_t wait, int pending);
 // Counts the sub-core's cycles up to `now` as stalls of this warp.

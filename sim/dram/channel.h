@@ -77,3 +77,7 @@ void dram_channel_free(dram_channel *channel);
 dram_activity dram_channel_activity(const dram_channel *channel, uint64_t now);
 // Does the work of the clock edge at tick `now`, and returns the next tick that may have any.
 uint64_t dram_channel_step(dram_channel *channel, uint64_t now);
+
+// See sim/base/expect.h.
+enum { CHANNEL_EXPECT_STAGES = 3 };
+void dram_channel_expect(dram_channel *channel, size_t stage);

@@ -37,7 +37,7 @@ typedef struct gpu {
     team_list teams;
     crew *crew; // NULL with one thread
     bool shares_window;
-    uint64_t window_end;
+    uint64_t window_start, window_end;
 
     stream_queue streams;
     // After the first dispatch, the trace is over when none is running.
@@ -56,8 +56,8 @@ static inline team *team_holding(const gpu *machine, size_t sm_index) {
     return &machine->teams.of_sms[machine->sms[sm_index].team];
 }
 
-// window.c. Simulates up to `end`, which is at most one look-ahead after the first work.
-void run_window(gpu *machine, uint64_t end);
+// window.c. No part has work before `start`, and `end` is at most one look-ahead later.
+void run_window(gpu *machine, uint64_t start, uint64_t end);
 
 // simulate.c. Reports the progress, and learns whether the run is interrupted.
 void simulate_check_in(gpu *machine, uint64_t now);

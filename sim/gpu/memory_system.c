@@ -103,16 +103,25 @@ typedef struct {
     bool every_cycle;
 } window;
 
+typedef struct {
+    uint64_t (*step)(memory_system *memory, size_t index, uint64_t now);
+    expect_stage *expect;
+    size_t stages;
+} part_kind;
+
 // Runs each of the parts that is due, through the whole window.
 static inline void run_parts(memory_system *memory, agenda *parts, uint64_t period, window span,
-                             uint64_t (*step)(memory_system *, size_t, uint64_t)) {
-    if (span.every_cycle)
-        agenda_arm_all(parts);
-    FOR_EACH_ARMED (index, parts) {
+                             part_kind kind) {
+    uint16_t listed[MAX_SLICES];
+    size_t count = agenda_list(parts, span.every_cycle ? NEVER : span.end - 1, listed);
+    size_t stages = hints_pay(count, cycle_at(span.end - span.start)) ? kind.stages : 0;
+    for (size_t nth = 0; nth < count; nth++) {
+        expect_parts(listed, count, nth, stages, kind.expect, memory);
+        size_t index = listed[nth];
         uint64_t due = parts->due[index];
         uint64_t now = clock_edge(period, span.every_cycle ? span.start : max64(due, span.start));
         while (now < span.end) {
-            due = max64(step(memory, index, now), now + period);
+            due = max64(kind.step(memory, index, now), now + period);
             now = span.every_cycle || due == now + period ? now + period : clock_edge(period, due);
         }
         agenda_set(parts, index, due);
@@ -123,8 +132,18 @@ static uint64_t step_slice(memory_system *memory, size_t index, uint64_t now) {
     return l2_slice_step(&memory->slices[index], now);
 }
 
+static void expect_slice(void *context, size_t index, size_t stage) {
+    memory_system *memory = context;
+    l2_slice_expect(&memory->slices[index], stage);
+}
+
 static uint64_t step_channel(memory_system *memory, size_t index, uint64_t now) {
     return dram_channel_step(&memory->channels[index], now);
+}
+
+static void expect_channel(void *context, size_t index, size_t stage) {
+    memory_system *memory = context;
+    dram_channel_expect(&memory->channels[index], stage);
 }
 
 // Only a slice's requests to its channel arrive within a window. Whatever else passes between
@@ -132,12 +151,16 @@ static uint64_t step_channel(memory_system *memory, size_t index, uint64_t now) 
 void memory_system_run_team(memory_system *memory, size_t index, uint64_t end) {
     team *its = &memory->teams->of_memory[index];
     window span = {ticks_of(memory->cycle), ticks_of(end), memory->every_cycle};
-    run_parts(memory, &its->due, memory->slices->period, span, step_slice);
-    run_parts(memory, &its->channels_due, memory->channels->period, span, step_channel);
+    run_parts(memory, &its->due, memory->slices->period, span,
+              (part_kind){step_slice, expect_slice, SLICE_EXPECT_STAGES});
+    run_parts(memory, &its->channels_due, memory->channels->period, span,
+              (part_kind){step_channel, expect_channel, CHANNEL_EXPECT_STAGES});
 }
 
 void memory_system_run_crossbar(memory_system *memory, direction way, uint64_t end) {
-    crossbar_run(way == TO_MEMORY ? &memory->requests : &memory->replies, end, memory->every_cycle);
+    crossbar *network = way == TO_MEMORY ? &memory->requests : &memory->replies;
+    crossbar_expect(network, end - memory->cycle);
+    crossbar_run(network, end, memory->every_cycle);
 }
 
 void memory_system_reach(memory_system *memory, uint64_t end) {

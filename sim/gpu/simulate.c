@@ -183,11 +183,12 @@ static bool advance(gpu *machine, uint64_t *now) {
     uint64_t interval = machine->config->stats.interval;
     uint64_t sample_at = machine->running ? machine->sampled_to + interval : NEVER;
     if (machine->options.every_cycle) {
-        run_window(machine, ++*now);
+        run_window(machine, *now, *now + 1);
+        ++*now;
     } else if (work == *now) {
         *now = min64(min64(work + config_look_ahead(machine->config), sample_at),
                      min64(dispatch_to_all_due(machine), cut_at));
-        run_window(machine, *now);
+        run_window(machine, work, *now);
     } else if (work >= sample_at && *now == machine->sampled_to && !machine->resident_blocks) {
         // One sample stands for any number of intervals in which nothing at all happens.
         *now = sample_at = work - work % interval;

@@ -24,14 +24,24 @@ static inline void run_sm(gpu *machine, team *its, size_t index) {
     agenda_set(&its->due, index, ticks_of(due));
 }
 
+static void expect_sm(void *context, size_t index, size_t stage) {
+    gpu *machine = context;
+    sm_expect(&machine->sms[index], stage);
+}
+
 static void run_sms(void *context, size_t index) {
     gpu *machine = context;
     team *its = &machine->teams.of_sms[index];
+    uint64_t end = machine->window_end;
+    uint16_t listed[MAX_SMS];
+    size_t count =
+        agenda_list(&its->due, machine->options.every_cycle ? NEVER : ticks_of(end - 1), listed);
+    size_t stages = hints_pay(count, end - machine->window_start) ? SM_EXPECT_STAGES : 0;
     its->first_pause = NEVER;
-    if (machine->options.every_cycle)
-        agenda_arm_all(&its->due);
-    FOR_EACH_ARMED (i, &its->due)
-        run_sm(machine, its, i);
+    for (size_t nth = 0; nth < count; nth++) {
+        expect_parts(listed, count, nth, stages, expect_sm, machine);
+        run_sm(machine, its, listed[nth]);
+    }
 }
 
 static void run_dispatcher(gpu *machine) {
@@ -40,6 +50,8 @@ static void run_dispatcher(gpu *machine) {
     for (uint64_t now; (now = dispatch_due(machine)) < machine->window_end;) {
         for (size_t i = 0, takers = dispatch(machine, now); i < takers; i++) {
             size_t index = machine->takers[i];
+            if (hints_pay(machine->resident_blocks, machine->window_end - now))
+                sm_expect_rest(&machine->sms[index]);
             run_sm(machine, team_holding(machine, index), index);
             machine->first_pause = min64(machine->first_pause, machine->paused_at[index]);
         }
@@ -89,8 +101,9 @@ static void share_window(gpu *machine) {
     memory_system_reach(&machine->memory, machine->window_end);
 }
 
-void run_window(gpu *machine, uint64_t end) {
+void run_window(gpu *machine, uint64_t start, uint64_t end) {
     double started = machine->crew ? seconds_now() : 0;
+    machine->window_start = start;
     machine->window_end = end;
     if (machine->shares_window) {
         share_window(machine);

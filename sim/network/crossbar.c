@@ -1,5 +1,7 @@
 #include "sim/network/crossbar.h"
 
+#include "sim/network/expect.h"
+
 enum { SPAN = 64, NO_INPUT = UINT16_MAX };
 
 _Static_assert(MAX_SMS <= 64 * 64 && MAX_SLICES <= 64 * 64, "one word marks a cycle's busy words");
@@ -150,6 +152,15 @@ static void run_span(crossbar *network, uint64_t start, uint64_t end) {
 
 uint64_t crossbar_due(const crossbar *network) {
     return min64(agenda_earliest(&network->asks), agenda_earliest(&network->credits));
+}
+
+void crossbar_expect(crossbar *network, uint64_t cycles) {
+    if (!hints_pay(agenda_count_armed(&network->asks), cycles))
+        return;
+    FOR_EACH_ARMED (i, &network->asks)
+        link_expect_takes(&network->inputs[i].link);
+    for (size_t i = 0; i < network->output_count; i++)
+        link_expect_sends(&network->outputs[i].link);
 }
 
 void crossbar_run(crossbar *network, uint64_t end, bool every_cycle) {

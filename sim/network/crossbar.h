@@ -40,6 +40,8 @@ typedef struct {
 // The caller sets the sender of each input's link and the receiver of each output's.
 void crossbar_init(crossbar *network, const gpu_config *config, direction way);
 void crossbar_free(crossbar *network);
+// Hints for a window of that length; see sim/base/expect.h.
+void crossbar_expect(crossbar *network, uint64_t cycles);
 // Moves every message that asks for an output before SM cycle `end`.
 void crossbar_run(crossbar *network, uint64_t end, bool every_cycle);
 // The next tick with work.

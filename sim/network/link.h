@@ -8,14 +8,12 @@
 #include "sim/base/ring.h"
 #include "sim/network/message.h"
 
-// There are too many links for the host's own prefetcher to follow.
-enum { PREFETCH_AHEAD = 3 };
-
 typedef struct {
     // From slots.head up to `next` are taken messages, whose `time` is when their credit arrives.
     // Credits are collected only when room or a slot runs out, so `used` may be too high.
     ring slots;
-    uint32_t next, foreseen;
+    uint32_t next;
+    uint32_t next_before, tail_before, expected_end; // see sim/network/expect.h
     bool starved;       // the sender waits for a credit that is not yet on its way
     uint64_t sender_at; // the latest time that the sender has given
     uint64_t used, capacity;
@@ -77,7 +75,6 @@ static inline message *link_send(link_queue *link, const message *sent, uint64_t
     slot->size = (uint16_t)size;
     link->used += size;
     wake_by(link->receiver, arrival);
-    __builtin_prefetch(link_slot(link, link->slots.tail + PREFETCH_AHEAD), 1);
     return slot;
 }
 
@@ -89,21 +86,10 @@ static inline const message *link_peek(const link_queue *link) {
     return link_slot(link, link->next);
 }
 
-// Each message once, when it is among the next few; otherwise NULL. It may not have arrived yet, so
-// this is only for prefetching.
-static inline const message *link_foresee(link_queue *link) {
-    if ((int32_t)(link->foreseen - link->next) < 0)
-        link->foreseen = link->next;
-    return link->foreseen != link->slots.tail && link->foreseen - link->next <= PREFETCH_AHEAD
-               ? link_slot(link, link->foreseen++)
-               : NULL;
-}
-
 static inline void link_take(link_queue *link, uint64_t now) {
     uint64_t credit_time = now + link->credit_delay;
     link_slot(link, link->next++)->time = credit_time;
     link->after_arrival = link->next == link->slots.tail ? 0 : link_peek(link)->time + 1;
-    __builtin_prefetch(link_slot(link, link->next + 2 * PREFETCH_AHEAD));
     if (link->starved) {
         link->starved = false;
         wake_by(link->sender, credit_time);

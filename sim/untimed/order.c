@@ -18,7 +18,6 @@ typedef struct {
 typedef struct {
     wlt_warp *stream;
     uint32_t next, end, mask; // what is left of its run
-    uint32_t barrier_pc;
 } warp;
 
 // Block n has the nth group of warp slots.
@@ -150,7 +149,6 @@ static bool run_warp(orderer *self, sm *core, unsigned slot) {
         core->waiting |= (uint64_t)(instruction->kind == OP_BARRIER_WAIT) << slot;
         block *home = &core->blocks[slot / self->fit.warps];
         core->waiting &= ~barriers_arrive(&home->barriers, slot, instruction);
-        which->barrier_pc = instruction->pc;
         if (instruction->kind == OP_BARRIER_WAIT)
             return false;
     }
@@ -161,12 +159,10 @@ static bool run_warp(orderer *self, sm *core, unsigned slot) {
 static void fail_stuck(orderer *self, const sm *core) {
     uint64_t index = lowest_bit(core->waiting) / self->fit.warps;
     const block *home = &core->blocks[index];
-    const warp *stuck = &core->warps[lowest_bit(barriers_holding(&home->barriers)->waiting)];
     simulate_fail_stuck(
         self->error,
         (kernel_identity){wlt_read_code(self->reader, self->launch->code)->name, self->launch->uid},
-        barriers_describe(&home->barriers, slots_of_block(self, index), 0, home->position,
-                          stuck->barrier_pc));
+        barriers_describe(&home->barriers, slots_of_block(self, index), 0, home->position));
 }
 
 // One access, by the next warp that has one. Returns false once the SM has none left.

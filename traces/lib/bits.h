@@ -4,6 +4,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+enum { HOST_LINE = 64 }; // the bytes in a line of the host's caches
+
 // Runs the body with `index` at each set bit of `mask`, lowest first.
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define FOR_EACH_BIT(index, mask)                                                                  \

@@ -125,8 +125,11 @@ static inline bool wlt_has_access(const wlt_instruction *instruction, uint32_t m
     return instruction->width && mask;
 }
 
+// The builtin is a call on plain x86-64.
 static inline unsigned wlt_active_lanes(uint32_t mask) {
-    return mask == UINT32_MAX ? WLT_LANES : (unsigned)__builtin_popcount(mask);
+    mask -= mask >> 1 & 0x55555555;
+    mask = (mask & 0x33333333) + (mask >> 2 & 0x33333333);
+    return ((mask + (mask >> 4)) & 0x0f0f0f0f) * 0x01010101 >> 24;
 }
 
 static inline uint64_t wlt_access_address(const wlt_access *access, unsigned nth_active) {

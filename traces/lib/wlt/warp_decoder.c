@@ -1,4 +1,4 @@
-// The replay's hot path. A warp owns a copy of one page of its stream, so warps can advance in any
+// The replay's hot path. A warp holds a copy of one page of its stream, so warps can advance in any
 // order. Zeros follow the copy, so an item is decoded first and checked against the end once.
 #include "traces/lib/wlt/warp_decoder.h"
 
@@ -8,23 +8,27 @@
 #include <string.h>
 
 #include "traces/lib/alloc.h"
+#include "traces/lib/bits.h"
 #include "traces/lib/wlt/access.h"
-
-enum { PADDING = 16, CAPACITY_STEP = 64 };
 
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 
 struct wlt_warp {
-    const uint8_t *at, *end;
+    // Decoding needs only one of the host's cache lines, and the slots.
+    _Alignas(HOST_LINE) const uint8_t *at;
+    const uint8_t *end;
     uint64_t remaining;
     uint32_t next_instruction, code_size;
     uint32_t mask, other_mask;
-    uint32_t slot_count, capacity;
+    uint16_t slot_count, next_slot; // the one after the last used
+    uint32_t capacity;
+    wlt_shared_page *page;
+    wlt_warp_pool *pool;
+
     wl_cursor page_list;
     uint64_t page_offset;
-    wlt_warp_pool *pool;
     wlt_warp *next_spare;
-    uint64_t slots[]; // then the page, its padding and the page list: `capacity` bytes in all
+    uint64_t slots[]; // and then the page list: `capacity` bytes in all
 };
 
 static wlt_warp *take_warp(wlt_warp_pool *pool, size_t capacity) {
@@ -32,10 +36,10 @@ static wlt_warp *take_warp(wlt_warp_pool *pool, size_t capacity) {
     if (warp)
         pool->spare = warp->next_spare;
     if (!warp || warp->capacity < capacity) {
-        capacity += CAPACITY_STEP - capacity % CAPACITY_STEP;
+        size_t size = round_up(offsetof(wlt_warp, slots) + capacity, HOST_LINE);
         free(warp);
-        warp = wl_resize(NULL, 1, sizeof *warp + capacity);
-        warp->capacity = (uint32_t)capacity;
+        warp = wl_allocated(aligned_alloc(HOST_LINE, size));
+        warp->capacity = (uint32_t)(size - offsetof(wlt_warp, slots));
         warp->pool = pool;
     }
     return warp;
@@ -46,10 +50,9 @@ static uint8_t *copy_out(uint8_t *to, wl_cursor from) {
 }
 
 static void load_page(wlt_warp *warp, wl_cursor stream) {
-    uint8_t *start = (uint8_t *)(warp->slots + warp->slot_count), *end = copy_out(start, stream);
-    memset(end, 0, PADDING);
-    warp->at = start;
-    warp->end = end;
+    warp->page = wlt_hold_page(&warp->pool->pages, stream);
+    warp->at = warp->page->bytes;
+    warp->end = warp->at + warp->page->size;
 }
 
 static wl_cursor find_head(wlt_group_cursor *group) {
@@ -70,17 +73,16 @@ wlt_warp *wlt_warp_open(wlt_warp_pool *pool, wlt_group_cursor *group, uint32_t c
     wl_cursor head = find_head(group);
     wl_cursor pages = wl_get_sized(directory);
     size_t slot_count = wl_get_at_most(directory, WLT_TRACKS);
-    size_t list_start = slot_count * sizeof(uint64_t) + PADDING +
-                        (wl_cursor_left(&pages) ? WLT_PAGE_SIZE : wl_cursor_left(&head));
 
-    wlt_warp *warp = take_warp(pool, list_start + wl_cursor_left(&pages));
+    wlt_warp *warp = take_warp(pool, slot_count * sizeof(uint64_t) + wl_cursor_left(&pages));
     warp->remaining = length;
     warp->next_instruction = 0;
     warp->code_size = code_size;
     warp->mask = warp->other_mask = UINT32_MAX;
-    warp->slot_count = (uint32_t)slot_count;
+    warp->slot_count = (uint16_t)slot_count;
+    warp->next_slot = 0;
     warp->page_offset = 0;
-    uint8_t *list = (uint8_t *)warp->slots + list_start;
+    uint8_t *list = (uint8_t *)(warp->slots + slot_count);
     warp->page_list = (wl_cursor){.at = list, .end = copy_out(list, pages)};
     load_page(warp, head);
     for (size_t i = 0; i < slot_count; i++) {
@@ -94,6 +96,7 @@ wlt_warp *wlt_warp_open(wlt_warp_pool *pool, wlt_group_cursor *group, uint32_t c
 void wlt_warp_close(wlt_warp *warp) {
     if (!warp)
         return;
+    wlt_release_page(&warp->pool->pages, warp->page);
     warp->next_spare = warp->pool->spare;
     warp->pool->spare = warp;
 }
@@ -104,6 +107,7 @@ void wlt_warp_pool_free(wlt_warp_pool *pool) {
         pool->spare = warp->next_spare;
         free(warp);
     }
+    wlt_shared_pages_free(&pool->pages);
 }
 
 uint64_t wlt_warp_remaining(const wlt_warp *warp) {
@@ -112,9 +116,8 @@ uint64_t wlt_warp_remaining(const wlt_warp *warp) {
 
 void wlt_warp_prefetch(const wlt_warp *warp) {
     __builtin_prefetch(warp->at);
-    __builtin_prefetch(warp->slots);
-    __builtin_prefetch(warp->slots + warp->slot_count / 2);
-    __builtin_prefetch(warp->slots + warp->slot_count);
+    __builtin_prefetch(warp->slots + warp->next_slot);
+    __builtin_prefetch(warp->slots + warp->next_slot + 3);
 }
 
 // The wait is for one page at most, which is too short to sleep for.
@@ -163,8 +166,10 @@ static bool turn_page(wlt_warp *warp) {
     warp->page_offset += wl_get_signed(&warp->page_list);
     wl_cursor page = wlt_store_read_page(take_store(warp->pool), warp->page_offset);
     wl_cursor_fail(&page, warp->page_list.fault);
-    if (!page.fault)
+    if (!page.fault) {
+        wlt_release_page(&warp->pool->pages, warp->page);
         load_page(warp, page);
+    }
     give_store(warp->pool);
     return !page.fault || stop(warp, page.fault);
 }
@@ -186,29 +191,28 @@ __attribute__((noinline)) static bool find_run(wlt_warp *warp) {
     return true;
 }
 
-bool wlt_warp_next_run(wlt_warp *warp, wlt_run *run) {
+inline __attribute__((always_inline)) bool wlt_warp_next_run(wlt_warp *warp, wlt_run *run) {
     if (UNLIKELY(!*warp->at) && !find_run(warp))
         return false;
     const uint8_t *at = warp->at;
     uint64_t start = take_varint(&at), count = start >> WLT_FORM_BITS;
     uint64_t first = warp->next_instruction + take_signed(&at);
     wlt_mask_form form = start & WLT_FORM_MASK;
-    if (form >= WLT_MASK_OTHER) {
-        uint32_t mask = warp->other_mask;
-        if (form == WLT_MASK_NEW) {
-            mask = (uint32_t)load_word(at);
-            at += sizeof mask;
-        }
-        warp->other_mask = warp->mask;
-        warp->mask = mask;
-    }
+    // Predication makes the form hard for the host to predict, so nothing branches on it.
+    uint32_t masks[] = {[WLT_MASK_SAME] = warp->mask,
+                        [WLT_MASK_EMPTY] = warp->mask,
+                        [WLT_MASK_OTHER] = warp->other_mask,
+                        [WLT_MASK_NEW] = (uint32_t)load_word(at)};
+    warp->other_mask = masks[WLT_MASK_OTHER - (form & WLT_MASK_OTHER)];
+    warp->mask = masks[form];
+    at += (form == WLT_MASK_NEW) * sizeof *masks;
     if (UNLIKELY(at > warp->end || first >= warp->code_size ||
                  count - 1 >= warp->code_size - first || count > warp->remaining))
         return stop(warp, "a run lies outside its page, its code or its warp");
     warp->at = at;
     warp->next_instruction = (uint32_t)(first + count);
     warp->remaining -= count;
-    *run = (wlt_run){(uint32_t)first, (uint32_t)count, form == WLT_MASK_EMPTY ? 0 : warp->mask};
+    *run = (wlt_run){(uint32_t)first, (uint32_t)count, warp->mask & -(form != WLT_MASK_EMPTY)};
     return true;
 }
 
@@ -269,7 +273,8 @@ __attribute__((noinline)) static bool unpack_lanes(wlt_warp *warp, wlt_access *a
     return true;
 }
 
-bool wlt_warp_next_compact(wlt_warp *warp, wlt_access *access) {
+inline __attribute__((always_inline)) bool wlt_warp_next_compact(wlt_warp *warp,
+                                                                 wlt_access *access) {
     const uint8_t *at = warp->at;
     uint64_t start = take_varint(&at), slot = start >> WLT_FORM_BITS;
     uint64_t move = take_signed(&at), stride = take_signed(&at);
@@ -278,6 +283,7 @@ bool wlt_warp_next_compact(wlt_warp *warp, wlt_access *access) {
     warp->at = at;
     wlt_access_form form = start & WLT_FORM_MASK;
     access->base = warp->slots[slot] += move;
+    warp->next_slot = (uint16_t)(slot + 1);
     access->stride = (int64_t)stride;
     access->strided = form == WLT_ACCESS_STRIDED;
     access->tiled = form == WLT_ACCESS_TILED;

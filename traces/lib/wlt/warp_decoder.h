@@ -4,12 +4,14 @@
 #include <stdatomic.h>
 
 #include "traces/lib/wlt/anchors.h"
+#include "traces/lib/wlt/shared_pages.h"
 #include "traces/lib/wlt/store_reader.h"
 
 typedef struct {
     wlt_store *store;
     wlt_warp *spare;
-    atomic_bool store_in_use; // by one of the warps
+    wlt_shared_pages pages;
+    atomic_bool store_in_use; // by one of the warps, and the pages with it
 } wlt_warp_pool;
 
 // A place in a group's record.
