@@ -55,6 +55,12 @@ static inline uint64_t entry_time(const crossbar *network, const crossbar_input 
     return max64(clock_edge(network->period, arrival), input->entry_free_at);
 }
 
+// The links' slots do not all fit in the host's nearest cache.
+static inline void expect_crossing(const link_queue *from, const link_queue *to) {
+    ring_expect(&from->slots, from->next + 2, sizeof(message));
+    ring_expect(&to->slots, to->slots.tail + 2, sizeof(message));
+}
+
 // Enters the input's next request in the calendar, if it falls before cycle `end`.
 static inline void plan(crossbar *network, size_t index, uint64_t end) {
     crossbar_input *input = &network->inputs[index];
@@ -71,6 +77,8 @@ static inline void plan(crossbar *network, size_t index, uint64_t end) {
         agenda_set(&network->asks, index, input->asks_at);
         return;
     }
+    input->wanted = link_peek(&input->link)->peer;
+    expect_crossing(&input->link, &network->outputs[input->wanted].link);
     network->calendar[cycle % SPAN * network->words + index / 64] |= bit(index);
     network->busy[cycle % SPAN] |= bit(index / 64);
     network->busy_cycles |= bit(cycle);
@@ -95,14 +103,14 @@ static inline bool cross(crossbar *network, size_t index, crossbar_output *outpu
     uint64_t arrival = start + (is_read_request ? period : length) + network->latency;
     message *sent = link_send(&output->link, head, arrival, head->size);
     sent->peer = (uint16_t)index;
-    sent->counts += output->tally - input->tally;
+    sent->counts = head->counts + (output->tally - input->tally);
     link_take(&input->link, start);
     return true;
 }
 
 static void ask(crossbar *network, size_t index, uint64_t end) {
     crossbar_input *input = &network->inputs[index];
-    crossbar_output *output = &network->outputs[link_peek(&input->link)->peer];
+    crossbar_output *output = &network->outputs[input->wanted];
     if (output->first_waiter == NO_INPUT) {
         if (cross(network, index, output)) {
             plan(network, index, end);

@@ -12,6 +12,7 @@ typedef struct {
     uint64_t entry_free_at, free_at; // of the wire into the buffer, and of the way out of it
     uint64_t asks_at;     // when its head will ask for an output; NEVER while it is in line for one
     uint16_t next_waiter; // the input behind it in that line
+    uint16_t wanted;      // the output that its head asks for
     bool waiting;
     uint16_t tally; // which of a kernel's the sender adds to
 } crossbar_input;
