@@ -3,24 +3,33 @@
 #include <stdio.h>
 
 #include "sim/report/derived.h"
+#include "sim/report/other_names.h"
 
-const figure_name figure_names[FIGURE_COUNT] = {
-    {"cycles", "gpc__cycles_elapsed.avg"},
-    {"warp_insts", "smsp__inst_executed.sum"},
-    {"l1_reads", "l1tex__t_sectors_pipe_lsu_mem_global_op_ld.sum"},
-    {"l1_read_hits", "l1tex__t_sectors_pipe_lsu_mem_global_op_ld_lookup_hit.sum"},
-    {"l1_writes", "l1tex__t_sectors_pipe_lsu_mem_global_op_st.sum"},
-    {"l2_reads", "lts__t_sectors_srcunit_tex_op_read.sum"},
-    {"l2_read_hits", "lts__t_sectors_srcunit_tex_op_read_lookup_hit.sum"},
-    {"l2_writes", "lts__t_sectors_srcunit_tex_op_write.sum"},
-    {"dram_reads", "dram__sectors_read.sum"},
-    {"dram_writes", "dram__sectors_write.sum"},
-    {"occupancy_pct", "sm__warps_active.avg.pct_of_peak_sustained_active"}};
+const char *const figure_columns[FIGURE_COUNT] = {
+    "cycles",       "warp_insts", "l1_reads",   "l1_read_hits", "l1_writes",    "l2_reads",
+    "l2_read_hits", "l2_writes",  "dram_reads", "dram_writes",  "occupancy_pct"};
+
+const char *figure_metric(run_figure which) {
+    static const counter counters[FIGURE_COUNT] = {[FIGURE_INSTRUCTIONS] = COUNT_WARP_INSTRUCTIONS,
+                                                   [FIGURE_L1_READS] = COUNT_L1_READS,
+                                                   [FIGURE_L1_READ_HITS] = COUNT_L1_READ_HITS,
+                                                   [FIGURE_L1_WRITES] = COUNT_L1_WRITES,
+                                                   [FIGURE_L2_READS] = COUNT_L2_READS,
+                                                   [FIGURE_L2_READ_HITS] = COUNT_L2_READ_HITS,
+                                                   [FIGURE_L2_WRITES] = COUNT_L2_WRITES,
+                                                   [FIGURE_DRAM_READS] = COUNT_DRAM_READS,
+                                                   [FIGURE_DRAM_WRITES] = COUNT_DRAM_WRITES};
+    if (which == FIGURE_CYCLES)
+        return "gpc__cycles_elapsed.avg";
+    if (which == FIGURE_OCCUPANCY)
+        return "sm__warps_active.avg.pct_of_peak_sustained_active";
+    return nsight_compute_name(counters[which]);
+}
 
 run_figures figures_read(sheet_row row, wl_error *error) {
     run_figures measured = {0};
     for (run_figure which = 0; which < FIGURE_COUNT; which++)
-        measured.of[which] = cell_number(row, figure_names[which].column, error);
+        measured.of[which] = cell_number(row, figure_columns[which], error);
     return measured;
 }
 

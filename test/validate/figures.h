@@ -20,11 +20,9 @@ typedef enum {
     FIGURE_COUNT
 } run_figure;
 
-typedef struct {
-    const char *column, *metric; // ours, and Nsight Compute's
-} figure_name;
-
-extern const figure_name figure_names[FIGURE_COUNT];
+extern const char *const figure_columns[FIGURE_COUNT];
+// Nsight Compute's name for it.
+const char *figure_metric(run_figure which);
 
 // NaN where a figure was not measured.
 typedef struct {

@@ -24,7 +24,7 @@ static void put_number(FILE *to, double value, char after) {
 static void put_heading(FILE *to) {
     fputs("gpu,sm_version,sms,sm_threads,l2_bytes,program,figure,unit,value,", to);
     for (run_figure which = 0; which < FIGURE_COUNT; which++)
-        fprintf(to, "%s,", figure_names[which].column);
+        fprintf(to, "%s,", figure_columns[which]);
     fputs("sm_mhz,watts\n", to);
 }
 

@@ -17,7 +17,7 @@ enum { POWER_READINGS = 10 };
 static char *metric_list(void) {
     char *list = wl_format("%s", DURATION_METRIC);
     for (run_figure which = 0; which < FIGURE_COUNT; which++) {
-        char *longer = wl_format("%s,%s", list, figure_names[which].metric);
+        char *longer = wl_format("%s,%s", list, figure_metric(which));
         free(list);
         list = longer;
     }
@@ -60,7 +60,7 @@ static void evaluate(const sheet *table, micro_figure *figure, wl_error *error) 
     size_t count = 0;
     for (sheet_row row = {table, 1}; row.index < table->rows; row.index++, count++) {
         for (run_figure which = 0; which < FIGURE_COUNT; which++)
-            times[count].counted.of[which] = metric(row, figure_names[which].metric);
+            times[count].counted.of[which] = metric(row, figure_metric(which));
         times[count].cycles = times[count].counted.of[FIGURE_CYCLES];
         times[count].nanoseconds = metric(row, DURATION_METRIC);
     }
@@ -96,7 +96,7 @@ bool profile_figure(const char *program, micro_figure *figure, wl_error *error) 
     char *text = table_in(log, &size, figure, error);
     fclose(log);
     FILE *rows = wl_allocated(fmemopen(text, size, "r"));
-    const char *needed[] = {DURATION_METRIC, figure_names[FIGURE_CYCLES].metric, NULL};
+    const char *needed[] = {DURATION_METRIC, figure_metric(FIGURE_CYCLES), NULL};
     sheet table;
     if (sheet_parse(&table, rows, "ncu's output", needed, error))
         evaluate(&table, figure, error);
