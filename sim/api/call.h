@@ -6,6 +6,7 @@
 
 #include "sim/api/warpline.h"
 #include "sim/config/config.h"
+#include "traces/lib/bytes.h"
 #include "traces/lib/reader.h"
 
 // Each use borrows a reader from this one, so that threads share nothing that changes.
@@ -13,6 +14,7 @@ struct warpline_trace {
     wlt_reader *lender;
     wl_error lenders_error;
     char *path;
+    wl_bytes files; // see wlt_open_source_listing
 };
 
 struct warpline_config {

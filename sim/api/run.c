@@ -86,6 +86,13 @@ warpline_result *warpline_run(const warpline_trace *trace, const warpline_config
     return NULL;
 }
 
+static bool spares_trace(const char *output, const warpline_trace *trace, wl_error *error) {
+    const char *file = (const char *)trace->files.data, *end = file + trace->files.size;
+    while (file < end && wl_output_spares(output, file, error))
+        file += strlen(file) + 1;
+    return file == end;
+}
+
 bool warpline_run_to_file(const warpline_trace *trace, const warpline_config *config,
                           const char *format, const char *path, warpline_error *error) {
     if (error->status)
@@ -95,7 +102,7 @@ bool warpline_run_to_file(const warpline_trace *trace, const warpline_config *co
     wl_output output;
     if (!found) {
         wl_fail(&call.error, WL_BAD_USAGE, "%s: there is no format '%s'", __func__, format);
-    } else if (wl_output_spares(path, trace->path, &call.error) &&
+    } else if (spares_trace(path, trace, &call.error) &&
                wl_output_open(&output, path, &call.error)) {
         replay(trace, config, (report){.format = found, .file = output.file}, &call.error);
         wl_output_close(&output, &call.error);

@@ -13,7 +13,7 @@ warpline_trace *warpline_trace_open(const char *path, warpline_error *error) {
     warpline_trace *trace = wl_alloc(1, sizeof *trace);
     wl_error *fault = &trace->lenders_error;
     trace->path = wl_format("%s", path);
-    trace->lender = wlt_open_source(trace->path, false, fault);
+    trace->lender = wlt_open_source_listing(trace->path, &trace->files, fault);
     for (uint32_t i = 0; !fault->status && i < wlt_summarize(trace->lender)->code_count; i++)
         wlt_read_code(trace->lender, i);
     if (api_hand_over(fault, error))
@@ -27,6 +27,7 @@ void warpline_trace_close(warpline_trace *trace) {
         return;
     wlt_close(trace->lender);
     free(trace->path);
+    wl_bytes_free(&trace->files);
     free(trace);
 }
 

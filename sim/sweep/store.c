@@ -78,8 +78,9 @@ static cJSON *member_at(cJSON *object, const char *path) {
 // With the digits that the JSON has. A null, which stands for 0/0, is an empty cell.
 static void print_figure(FILE *cells, cJSON *figure) {
     char digits[64] = "";
-    if (cJSON_IsNumber(figure) && figure->valuedouble == floor(figure->valuedouble))
-        snprintf(digits, sizeof digits, "%llu", (unsigned long long)figure->valuedouble);
+    double value = cJSON_GetNumberValue(figure);
+    if (value >= 0 && value < 0x1p64 && value == floor(value))
+        snprintf(digits, sizeof digits, "%llu", (unsigned long long)value);
     else if (cJSON_IsBool(figure))
         snprintf(digits, sizeof digits, "%s", cJSON_IsTrue(figure) ? "true" : "false");
     else if (cJSON_IsNumber(figure))

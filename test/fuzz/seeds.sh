@@ -43,6 +43,7 @@ as_kind b $inputs/network.icnt
 as_kind s configs/sweeps/*.json $inputs/spec.json
 as_kind p $kept/sweep/plan.json
 as_kind t $kept/sweep/results.csv
+as_kind o $kept/sweep/points/6*.json
 as_kind m $kept/corpus/manifest.json
 as_kind r $inputs/results $kept/sweep/points/6*.json
 

@@ -50,6 +50,23 @@ static void read_table(const char *text, size_t size, wl_error *error) {
     page_of_sweep(fuzz_sink(), fuzz_write(INPUT, text, size), "title", error);
 }
 
+// Behind its checksum.
+static void read_point(const char *text, size_t size, wl_error *error) {
+    result_store store = {.folder = ".", .mode = &timing_mode};
+    sweep_key key = {"0"};
+    wl_output output;
+    store.mode->list_columns(&store.columns);
+    if (wl_make_folder(POINTS_FOLDER, error) && store_begin(&store, key, &output, error)) {
+        fwrite(text, 1, size, output.file);
+        fputs("}}\n", output.file);
+        outcome found = {0};
+        if (store_end(key, &output, error))
+            store_load(&store, key, &found);
+        free(found.text);
+    }
+    columns_free(&store.columns);
+}
+
 static void read_manifest(const char *text, size_t size, wl_error *error) {
     wlc_manifest manifest;
     if (wlc_manifest_parse(&manifest, text, size, INPUT, error))
@@ -61,9 +78,9 @@ static const struct {
     void (*read)(const char *text, size_t size, wl_error *error);
     char letter;
     bool names_files;
-} kinds[] = {{read_config, 'c', true},  {read_booksim, 'b', false}, {read_spec, 's', true},
-             {read_plan, 'p', false},   {read_table, 't', false},   {read_manifest, 'm', false},
-             {fuzz_results, 'r', false}};
+} kinds[] = {{read_config, 'c', true}, {read_booksim, 'b', false}, {read_spec, 's', true},
+             {read_plan, 'p', false},  {read_table, 't', false},   {read_manifest, 'm', false},
+             {read_point, 'o', false}, {fuzz_results, 'r', false}};
 
 // With no slash, plain or escaped, a name stays in the fuzzer's folder.
 static void remove_slashes(char *text) {

@@ -45,22 +45,33 @@ static wlt_reader *open_text(const wlt_text_source *source, wl_error *error) {
     return reader;
 }
 
+// Fills in the source's descriptor.
+static wlt_reader *open_either(wlt_text_source source, wl_error *error) {
+    if (!wl_outputs_spare(source.outputs, source.path, error))
+        return NULL;
+    source.descriptor = wlt_open_input(source.path, error);
+    if (source.descriptor < 0)
+        return NULL;
+    if (is_wlt(source.descriptor, source.path))
+        return wlt_open_descriptor(source.descriptor, source.path, source.salvage, error);
+    wlt_reader *reader = open_text(&source, error);
+    close(source.descriptor);
+    return reader;
+}
+
 wlt_reader *wlt_open_source(const char *path, bool salvage, wl_error *error) {
     return wlt_open_source_sparing(path, salvage, NULL, error);
 }
 
 wlt_reader *wlt_open_source_sparing(const char *path, bool salvage, const char *const *outputs,
                                     wl_error *error) {
-    if (!wl_outputs_spare(outputs, path, error))
-        return NULL;
-    int descriptor = wlt_open_input(path, error);
-    if (descriptor < 0)
-        return NULL;
-    if (is_wlt(descriptor, path))
-        return wlt_open_descriptor(descriptor, path, salvage, error);
-    wlt_reader *reader = open_text(&(wlt_text_source){descriptor, path, salvage, outputs}, error);
-    close(descriptor);
-    return reader;
+    return open_either((wlt_text_source){.path = path, .salvage = salvage, .outputs = outputs},
+                       error);
+}
+
+wlt_reader *wlt_open_source_listing(const char *path, wl_bytes *files, wl_error *error) {
+    wl_put_bytes(files, path, strlen(path) + 1);
+    return open_either((wlt_text_source){.path = path, .files_read = files}, error);
 }
 
 static void write_source(const wlt_text_source *source, wlt_writer *writer, wl_error *error) {
@@ -84,7 +95,7 @@ bool wlt_convert(const char *path, bool salvage, const char *output_path, wlt_su
     wl_output output;
     if (wl_output_spares(output_path, path, error) && wl_output_open(&output, output_path, error)) {
         wlt_writer *writer = wlt_writer_open(output.file, output_path, error);
-        write_source(&(wlt_text_source){descriptor, path, salvage, outputs}, writer, error);
+        write_source(&(wlt_text_source){descriptor, path, salvage, outputs, NULL}, writer, error);
         wlt_writer_close(writer, summary);
         wl_output_close(&output, error);
     }

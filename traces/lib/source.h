@@ -1,6 +1,7 @@
 // Opens whatever a user names as a trace.
 #pragma once
 
+#include "traces/lib/bytes.h"
 #include "traces/lib/reader.h"
 
 // Opens a .wlt file, or imports Accel-Sim text (a list, its folder, a tarball or one kernel's file)
@@ -10,6 +11,8 @@ wlt_reader *wlt_open_source(const char *path, bool salvage, wl_error *error);
 // Also fails if any of `outputs`, as wl_outputs_spare takes them, is one of the trace's files.
 wlt_reader *wlt_open_source_sparing(const char *path, bool salvage, const char *const *outputs,
                                     wl_error *error);
+// Adds the path of each of the trace's files to `files`, with its zero, for outputs named later.
+wlt_reader *wlt_open_source_listing(const char *path, wl_bytes *files, wl_error *error);
 // Whether opening `path` needs no import.
 bool wlt_is_native(const char *path);
 // Writes any such source as a .wlt file, which appears only when whole and replaces no input.

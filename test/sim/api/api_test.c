@@ -9,6 +9,7 @@
 #include "test/support/builder.h"
 #include "test/support/process.h"
 #include "test/support/scratch.h"
+#include "test/traces/fixtures.h"
 
 #define SCAN "traces/corpus/scan.wlt"
 
@@ -97,6 +98,19 @@ Test(api, the_first_failure_stays_and_later_calls_do_nothing) {
     warpline_config_free(config);
     warpline_trace_close(trace);
     assert_failed(WARPLINE_BAD_TRACE, "absent.wlt: No such file");
+}
+
+Test(api, a_result_replaces_no_file_of_a_text_trace) {
+    const char *kernel = HEADER("3") LEGEND BLOCK(0, "warp = 0\ninsts = 1\n0 1 0 EXIT 0 0\n");
+    warpline_trace *trace = warpline_trace_open(write_text_trace("text", kernel), &error);
+    warpline_config *config = warpline_config_new(trace, &error);
+    warpline_run_to_file(trace, config, "json", scratch_path("text/kernel-1.traceg"), &error);
+    assert_failed(WARPLINE_BAD_USAGE, "would replace the input");
+    warpline_run_to_file(trace, config, "json", scratch_path("text/kernelslist.g"), &error);
+    assert_failed(WARPLINE_BAD_USAGE, "would replace the input");
+    cr_assert(warpline_run_to_file(trace, config, "json", scratch_path("text/r.json"), &error));
+    warpline_config_free(config);
+    warpline_trace_close(trace);
 }
 
 Test(api, objects_serve_again_after_a_failure) {

@@ -209,6 +209,8 @@ static wlt_extent open_extent(const wlt_files *files, const char *name, wl_error
         if (member)
             return (wlt_extent){dup(fileno(files->spool)), member->offset, member->size};
     } else if (access(name, F_OK) == 0 && wl_outputs_spare(files->source->outputs, name, error)) {
+        if (files->source->files_read)
+            wl_put_bytes(files->source->files_read, name, strlen(name) + 1);
         return (wlt_extent){wlt_open_input(name, error), 0, UINT64_MAX};
     }
     return (wlt_extent){.descriptor = -1};
