@@ -1,5 +1,6 @@
 # make [all]     build build/bin/warpline, build/bin/warpline-trace and the library
-# make setup     install the Debian or Ubuntu packages that are missing, and a CUDA toolkit
+# make setup     install the Debian or Ubuntu packages that are missing, and with conda or
+#                micromamba a CUDA toolkit
 # make demo      replay a small bundled trace
 # make install   install under PREFIX and DESTDIR; `make uninstall` undoes it
 # make deb       make a Debian package in build/
@@ -24,7 +25,7 @@ BUILD ?= build
 CFLAGS ?= -O3 -g -flto=auto
 PACKAGES := gcc g++ libc6-dev pkg-config libzstd-dev libcjson-dev libarchive-dev nettle-dev \
             libiberty-dev libcurl4-openssl-dev libelf-dev liblz4-dev libcriterion-dev zstd \
-            zlib1g-dev xz-utils help2man dpkg-dev libjs-chart.js
+            zlib1g-dev xz-utils help2man dpkg-dev libjs-chart.js ca-certificates
 LIBRARIES := libzstd libcjson nettle zlib
 
 # Unfused arithmetic gives the same results on every machine, with any compiler.
@@ -141,6 +142,7 @@ $(BUILD)/setup.mk: FORCE
 	    dpkg-query -Wf '$${Status}\n' $$package 2>/dev/null | grep -q 'ok installed' || \
 	    echo $$package; done); \
 	if [ -n "$$missing" ]; then \
+	    echo 'Installing' $$missing; \
 	    sudo=$$([ $$(id -u) = 0 ] || echo sudo); \
 	    $$sudo apt-get update && $$sudo env DEBIAN_FRONTEND=noninteractive \
 	        apt-get install -y --no-install-recommends $$missing; \

@@ -32,12 +32,13 @@ install_toolkit() {
     13) version=13.2 ;;
     esac
     if conda=$(command -v micromamba || command -v mamba || command -v conda); then
-        "$conda" create --yes --quiet --prefix "$(realpath -m "$own")" \
+        # With --quiet, micromamba would not say why it failed.
+        "$conda" create --yes --prefix "$(realpath -m "$own")" \
             --override-channels -c conda-forge \
             "cuda-version=$version" cuda-nvcc-impl cuda-cudart-dev cuda-nvdisasm
     else
-        echo "Going on without the tracer for CUDA $major. It needs that toolkit with nvdisasm;" \
-            "install it, or micromamba to fetch it, and run 'make setup' again." >&2
+        echo "Going on without CUDA $major: no toolkit of that version has nvdisasm, and there is" \
+            "no micromamba, mamba or conda on PATH to fetch one." >&2
     fi
 }
 

@@ -114,7 +114,10 @@ CUDA_PROGRAMS := $(patsubst test/tracer/%.cu,$(CUDA_BUILD)/%,$(wildcard test/tra
 
 -include tracer/runtime/runtime.mk traces/workloads/workloads.mk $(wildcard test/tracer/*.mk)
 
+# Said last, since the compiler's lines bury what `make setup` says.
 all: $(TRACER)
+	@$(if $(CUDA_MAJORS),,echo 'No CUDA toolkit was found, so this build replays traces and cannot' \
+	    "record them. To record, put micromamba or conda on PATH and run 'make setup all'." >&2)
 test: $(TRACER) $(if $(CUDA_MAJORS),$(CUDA_PROGRAMS))
 
 -include $(wildcard $(BUILD)/runtime-*/*.d $(CUDA_BUILD)/*/*.d $(CUDA_BUILD)/13/*/*.d)

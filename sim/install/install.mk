@@ -13,7 +13,6 @@ install deb: export BUILT = $(patsubst $(BUILD)/%,%,$(PROGRAMS) $(TRACER) $(LIBR
 
 install: all
 	@CUDA_TOOLS='$(CUDA_TOOLS)' sim/install/install.sh install
-	@$(if $(CUDA_MAJORS),,echo 'No CUDA toolkit was found, so this copy cannot record traces.' >&2)
 
 uninstall:
 	@sim/install/install.sh uninstall
