@@ -21,6 +21,7 @@ Test(launcher, bad_usage_fails_before_the_program_starts) {
     assert_no_trace(record("--stop", "true"), 2, "known end");
     assert_no_trace(record("--stop", "--kernels", "1,scan", "true"), 2, "known end");
     assert_no_trace(record("./no-such-program"), 1, "cannot run ./no-such-program");
+    assert_no_trace(record("no-such-program"), 1, "not on PATH; for one here, say ./no-such");
     process_result result = run_tracer("-o", scratch_path("no/folder.wlt"), "echo", "started");
     assert_ended(result, 1, "no/folder.wlt: No such file");
     cr_assert_str_empty(result.out);

@@ -102,7 +102,8 @@ Test(import_sources, what_is_not_a_trace_is_refused) {
     assert_contains(failure_of(scratch_path("absent")), "absent: No such file");
     assert_contains(failure_of(scratch_write("empty", "")), "is not a trace");
     assert_contains(failure_of(scratch_write("notes/a.txt", "hello\n")), "is not a trace");
-    assert_contains(failure_of(scratch_write_bytes("binary", "\177ELF\0\0", 6)), "zero byte");
+    assert_contains(failure_of(scratch_write_bytes("binary", "data\0\0", 6)), "zero byte");
+    assert_contains(failure_of(scratch_write_bytes("app", "\177ELF\0\0", 6)), "a program, not a");
     assert_contains(failure_of(scratch_path("notes")), "holds no kernelslist.g");
     assert_contains(failure_of(scratch_write("list", "MemcpyHtoD,zz\n")),
                     "list:1: expected Memcpy");

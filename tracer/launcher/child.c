@@ -39,6 +39,9 @@ bool child_start(child *program, char **command, wl_error *error) {
     int failure = posix_spawnp(&program->process, command[0], NULL, &attributes, command, environ);
     posix_spawnattr_destroy(&attributes);
     program->running = !failure;
+    if (failure == ENOENT && !strchr(command[0], '/'))
+        return wl_fail(error, WL_FAILED, "cannot run %s: it is not on PATH; for one here, say ./%s",
+                       command[0], command[0]);
     return !failure ||
            wl_fail(error, WL_FAILED, "cannot run %s: %s", command[0], strerror(failure));
 }

@@ -1,5 +1,6 @@
 #include "traces/lib/accelsim/lines.h"
 
+#include <elf.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
@@ -196,7 +197,10 @@ static char *find_line_end(wlt_lines *lines) {
             return end;
         if (end != lines->buffer + lines->end || lines->end - lines->start > MAX_LINE) {
             lines->number++;
-            wlt_line_fail(lines, "not a text trace: a line holds a zero byte or is over 1 MiB");
+            if (strncmp(lines->buffer, ELFMAG, SELFMAG) == 0)
+                wlt_line_fail(lines, "a program, not a trace; warpline-trace records one from it");
+            else
+                wlt_line_fail(lines, "not a text trace: a line holds a zero byte or is over 1 MiB");
         } else if (!lines->drained) {
             refill(lines);
         } else if (lines->start == lines->end) {
