@@ -52,7 +52,8 @@ Test(privacy, an_import_keeps_neither_values_nor_its_path) {
 }
 
 Test(privacy, arguments_lose_names_and_variables_and_keep_the_rest) {
-    setenv("USER", "ada.l", true);
+    setenv("USER", "ada", true);
+    setenv("SUDO_USER", "ada.l", true);
     output_of(record("env", "TOKEN=hunter2", "sh", "-c", "KEY='a b' N=4 $0 launch=a", SCRIPTED,
                      "../ada.l/in.txt", "--out=Ada_L-1.txt", "nevada.l", "--root", "5", host_name(),
                      "ftp://me:hunter2@files"));

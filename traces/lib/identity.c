@@ -44,16 +44,22 @@ char *wl_without_identity(const char *text) {
                  {getenv("SUDO_USER"), "USER"}};
     wl_bytes copy = {0};
     for (const char *at = text; *at;) {
-        size_t i = at > text && is_in_word(at[-1]) ? WL_COUNT_OF(names) : 0;
-        while (i < WL_COUNT_OF(names) &&
-               !(identifies(names[i].name) && starts_with_word(at, names[i].name)))
-            i++;
-        if (i == WL_COUNT_OF(names)) {
+        // The longest name wins, or one that starts with another would show its end.
+        const char *stand_in = NULL;
+        size_t length = 0;
+        bool starts_word = at == text || !is_in_word(at[-1]);
+        for (size_t i = 0; starts_word && i < WL_COUNT_OF(names); i++)
+            if (identifies(names[i].name) && strlen(names[i].name) > length &&
+                starts_with_word(at, names[i].name)) {
+                stand_in = names[i].stand_in;
+                length = strlen(names[i].name);
+            }
+        if (!stand_in) {
             wl_put_bytes(&copy, at++, 1);
             continue;
         }
-        wl_put_bytes(&copy, names[i].stand_in, strlen(names[i].stand_in));
-        at += strlen(names[i].name);
+        wl_put_bytes(&copy, stand_in, strlen(stand_in));
+        at += length;
     }
     free(short_host);
     wl_put_bytes(&copy, "", 1);
