@@ -65,10 +65,9 @@ static inline size_t agenda_list(agenda *list, uint64_t tick, uint16_t *parts) {
     if (tick == NEVER)
         agenda_arm_all(list);
     size_t count = 0;
-    FOR_EACH_ARMED (index, list) {
-        parts[count] = (uint16_t)index;
-        count += list->due[index] <= tick;
-    }
+    FOR_EACH_ARMED (index, list)
+        if (list->due[index] <= tick)
+            parts[count++] = (uint16_t)index;
     return count;
 }
 

@@ -198,10 +198,12 @@ static uint64_t return_delay(sm *core, const memory_access *access, uint64_t pas
 static void pass_through_shared(sm *core, memory_access *access) {
     uint64_t *count = access->owner->counts->count;
     count[COUNT_SHARED_PASSES] += access->passes;
-    count[COUNT_SHARED_CONFLICTS] += access->passes - 1;
+    count[COUNT_SHARED_STALL] += access->passes - 1;
+    uint64_t turn = access->instruction->serial_lanes ? core->config->shared.atomic_cycles : 0;
+    uint64_t conflicts = access->passes - min64(access->passes, max64(access->returns, turn));
+    count[COUNT_SHARED_CONFLICTS] += conflicts;
     if (core->profiling)
-        profiler_counts(access->owner, access->instruction)[PROFILE_BANK_CONFLICTS] +=
-            access->passes - 1;
+        profiler_counts(access->owner, access->instruction)[PROFILE_BANK_CONFLICTS] += conflicts;
     core->lsu.free_at = core->now + max64(access->passes, core->config->lsu.interval);
     access->done_at = core->now + access->passes - 1 + core->config->shared.latency;
     access->done_at += return_delay(core, access, access->passes);

@@ -21,22 +21,21 @@ typedef struct kernel {
 } kernel;
 
 typedef struct gpu {
+    memory_system memory;
     const gpu_config *config;
     wlt_reader *reader;
     wl_error *error;
     run_options options;
     run_result *result;
-    bool interrupted;
+    bool interrupted, shares_window;
 
     program *programs; // for each code
     uint32_t program_count;
     sm *sms;
     uint64_t *paused_at; // the cycle before which an SM stopped with finished blocks, or NEVER
     uint64_t first_pause;
-    memory_system memory;
     team_list teams;
     crew *crew; // NULL with one thread
-    bool shares_window;
     uint64_t window_start, window_end;
 
     stream_queue streams;

@@ -167,7 +167,7 @@ static void put_record(visualizer *log, const gpu_probe *probe, uint64_t cycle) 
     put_issues(log, "WarpIssueDynamicIdBreakdown", &issues->by_dynamic_warp, &log->by_bin,
                DYNAMIC_WARPS_IN_BIN);
     PUT(log, "gpgpu_n_l1cache_bkconflict", count[COUNT_GLOBAL_PORT_STALL]);
-    PUT(log, "gpgpu_n_shmem_bkconflict", count[COUNT_SHARED_CONFLICTS]);
+    PUT(log, "gpgpu_n_shmem_bkconflict", count[COUNT_SHARED_STALL]);
     put_sms(log, "shaderinsncount", probe, offsetof(sm_activity, thread_instructions));
     put_sms(log, "shaderwarpinsncount", probe, offsetof(sm_activity, warp_instructions));
     PUT(log, "Ltwowritemiss", change(log, l2[CACHE_WRITES] - l2[CACHE_WRITE_HITS]));

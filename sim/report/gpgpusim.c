@@ -19,10 +19,10 @@ typedef struct {
 static const renamed_counter renamed_counters[] = {
     {"gpgpu_n_tot_thrd_icount", COUNT_THREAD_INSTRUCTIONS},
     {"gpgpu_n_tot_w_icount", COUNT_WARP_INSTRUCTIONS},
-    {"gpgpu_n_shmem_bkconflict", COUNT_SHARED_CONFLICTS},
+    {"gpgpu_n_shmem_bkconflict", COUNT_SHARED_STALL},
     {"gpgpu_n_l1cache_bkconflict", COUNT_GLOBAL_PORT_STALL},
     {"gpgpu_stall_shd_mem[c_mem][resource_stall]", COUNT_CONSTANT_STALL},
-    {"gpgpu_stall_shd_mem[s_mem][bk_conf]", COUNT_SHARED_CONFLICTS},
+    {"gpgpu_stall_shd_mem[s_mem][bk_conf]", COUNT_SHARED_STALL},
     {"gpgpu_stall_shd_mem[gl_mem][resource_stall]", COUNT_GLOBAL_RESOURCE_STALL},
     {"gpgpu_stall_shd_mem[gl_mem][coal_stall]", COUNT_GLOBAL_COALESCING_STALL},
     {"gpgpu_stall_shd_mem[gl_mem][data_port_stall]", COUNT_GLOBAL_PORT_STALL},
@@ -173,7 +173,7 @@ static void print_schedulers(FILE *file, const tally *counts) {
 
 static void print_memory(FILE *file, const uint64_t *count) {
     uint64_t stalls = 0, accesses = count[COUNT_DRAM_READS] + count[COUNT_DRAM_WRITES];
-    for (int i = COUNT_SHARED_CONFLICTS; i <= COUNT_CONSTANT_STALL; i++)
+    for (int i = COUNT_SHARED_STALL; i <= COUNT_CONSTANT_STALL; i++)
         stalls += count[i];
     print_count(file, "gpgpu_n_stall_shd_mem", stalls);
     if (count[COUNT_DRAM_ACTIVATES])

@@ -66,7 +66,8 @@
     X(TEXTURE_LANES, "units", "texture", "lanes", "Texture and surface operations") \
     X(MEMORY_LANES, "units", "memory", "lanes", "Loads, stores and atomics") \
     X(SHARED_PASSES, "lsu", "shared_passes", "cycles", "Passes through the shared-memory banks") \
-    X(SHARED_CONFLICTS, "lsu", "shared_bank_conflict_stall", "cycles", "Passes after an instruction's first") \
+    X(SHARED_CONFLICTS, "lsu", "shared_bank_conflicts", "cycles", "Passes beyond one for each 128 bytes that the lanes move, or beyond an atomic's first turn") \
+    X(SHARED_STALL, "lsu", "shared_bank_conflict_stall", "cycles", "Passes after an instruction's first, those of wide accesses included") \
     X(GLOBAL_RESOURCE_STALL, "lsu", "global_resource_stall", "cycles", "A global, local or texture request lacked an MSHR, a line or room in the network") \
     X(GLOBAL_COALESCING_STALL, "lsu", "global_coalescing_stall", "cycles", "An instruction had more lines than a cycle's look-ups") \
     X(GLOBAL_PORT_STALL, "lsu", "global_data_port_stall", "cycles", "A request waited for a data bank") \

@@ -91,13 +91,13 @@ Test(coalescer, scattered_lanes_take_a_pass_for_each_word_of_the_busiest_bank) {
     enum { BANKS = 32, WORDS = 1 << 16 };
     for (uint64_t seed = 0, round = 0; round < 500; round++) {
         uint8_t width = (uint8_t)(1 << draw(&seed, 5));
-        // A wide step brings far addresses into one bank.
-        uint64_t step = draw(&seed, 4) ? (uint64_t)width << draw(&seed, 11) : 1;
+        // A large unit brings far addresses into one bank.
+        uint64_t unit = draw(&seed, 4) ? (uint64_t)width << draw(&seed, 11) : 1;
         bool wanted[WORDS] = {0};
         uint64_t depths[BANKS] = {0}, deepest = 0;
         wlt_access access = {0};
         for (int lane = 0; lane < WLT_LANES; lane++) {
-            uint64_t address = access.addresses[lane] = draw(&seed, 100) * step % (WORDS * 2);
+            uint64_t address = access.addresses[lane] = draw(&seed, 100) * unit % (WORDS * 2);
             for (uint64_t word = address / 4; word <= (address + width - 1) / 4; word++) {
                 deepest = max64(deepest, depths[word % BANKS] += !wanted[word]);
                 wanted[word] = true;

@@ -78,6 +78,14 @@ Test(sm, shared_memory_takes_a_pass_for_each_conflict) {
     assert_equal(counted(COUNT_SHARED_CONFLICTS), 7);
 }
 
+Test(sm, the_passes_that_a_wide_load_needs_are_no_conflicts) {
+    run_once(STEPS({"LDS.128", .to = 4, .width = 16, .stride = 16}), "");
+    assert_equal(counted(COUNT_SHARED_STALL), 3);
+    assert_equal(counted(COUNT_SHARED_CONFLICTS), 0);
+    run_once(STEPS({"LDS.128", .to = 4, .width = 16, .stride = 32}), "");
+    assert_equal(counted(COUNT_SHARED_CONFLICTS), 4);
+}
+
 Test(sm, scattered_loads_are_limited_by_ports_and_by_banks) {
     step spread = {"LDG.E", .to = 4, .width = 4, .address = DATA, .stride = 160}, one_bank = spread;
     one_bank.stride = 128;

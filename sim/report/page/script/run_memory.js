@@ -44,7 +44,7 @@ function firstLevel(of) {
     if (of.l1.bypasses)
         rows[0].part.lines.push(`${scaled(of.l1.bypasses * SECTOR_BYTES, 'B')} bypass it`);
     if (of.lsu) {
-        const conflicts = of.lsu.shared_bank_conflict_stall / of.lsu.shared_passes;
+        const conflicts = of.lsu.shared_bank_conflicts / of.lsu.shared_passes;
         const lines = [of.lsu.shared_passes ? `${percent(conflicts)} conflicts` : 'not used'];
         rows.push({
             part: {name: 'Shared memory', lines, busy: of.busy?.shared},
