@@ -4,24 +4,6 @@
 
 #include "traces/lib/alloc.h"
 #include "traces/lib/bits.h"
-#include "traces/lib/vectorised.h"
-
-VECTORISED static unsigned scan_prints(const uint16_t *prints, unsigned count, uint16_t print) {
-    uint16_t found[PRINTS_AT_ONCE] = {0}, last = 0;
-    for (unsigned first = 0; first < count; first += PRINTS_AT_ONCE) {
-        const uint16_t *row = prints + first;
-        for (unsigned i = 0; i < PRINTS_AT_ONCE; i++)
-            found[i] = row[i] == print ? (uint16_t)(first + i + 1) : found[i];
-    }
-    for (unsigned i = 0; i < PRINTS_AT_ONCE; i++)
-        last = WL_MAX(last, found[i]);
-    return last;
-}
-
-// GCC 12 cannot link the library if a function with clones is called from another file.
-unsigned last_print(const uint16_t *prints, unsigned count, uint16_t print) {
-    return scan_prints(prints, count, print);
-}
 
 void tags_init(tag_array *tags, const cache_config *config, uint64_t line_count) {
     uint64_t sets = count_sets(config, line_count);

@@ -4,9 +4,9 @@
 #include <string.h>
 
 #include "sim/cache/index/index.h"
+#include "sim/cache/prints.h"
 #include "sim/cache/replacement/replacement.h"
 #include "sim/config/config.h"
-#include "traces/lib/hash.h"
 
 #define NO_LINE UINT32_MAX
 
@@ -41,17 +41,6 @@ static inline uint64_t count_sets(const cache_config *config, uint64_t line_coun
 void tags_init(tag_array *tags, const cache_config *config, uint64_t line_count);
 void tags_free(tag_array *tags);
 void tags_clear(tag_array *tags);
-
-static inline uint16_t tag_print(uint64_t tag) {
-    return (uint16_t)(wl_hash(tag, 16) | 1);
-}
-
-// An array of prints has this many more at its end.
-enum { PRINTS_AT_ONCE = 32 };
-
-// One more than the place of the last of `count` prints that is `print`, or 0. It may also find one
-// that lies just beyond them.
-unsigned last_print(const uint16_t *prints, unsigned count, uint16_t print);
 
 static inline uint32_t tags_set_of(const tag_array *tags, uint64_t place) {
     return (uint32_t)tags->indexing->index(place, tags->sets);
