@@ -6,7 +6,9 @@
 #include "sim/core/sm.h"
 
 static void expect_self(sm *core) {
-    expect_bytes(core, 0, offsetof(sm, caches[CLIENT_L1 + 1]));
+    enum { USUAL_SUBCORES = 4 };
+    expect_bytes(core, 0, offsetof(sm, subcores[USUAL_SUBCORES]));
+    expect_bytes(&core->lsu, 0, offsetof(sm, caches[CLIENT_L1 + 1]) - offsetof(sm, lsu));
     expect_bytes(&core->blocks, 0, offsetof(sm, younger) - offsetof(sm, blocks));
 }
 
