@@ -45,6 +45,29 @@ void time_extremes(const places *at) {
     }
 }
 
+// The host's speed drifts, so the short trace runs for as long as the long one, half before it and
+// half after.
+void time_scaling(const places *at) {
+    enum { SHORT_RUNS = 10 };
+    static const char *const lines[][2] = {{"gemm 1024 1280 2048", "gemm 1024 1280 20480"},
+                                           {"stream 655360 6", "stream 655360 60"},
+                                           {"stream 1024 2500", "stream 1024 25000"}};
+    puts("\n| Trace | s | Ten times as long | s | Ratio |\n|---|--:|---|--:|--:|");
+    for (size_t i = 0; i < WL_COUNT_OF(lines); i++) {
+        record(at, lines[i][0]);
+        run(COMMAND("mv", RECORDED, "short.wlt"));
+        record(at, lines[i][1]);
+        double shorter = 0, longer = 0;
+        for (int n = 0; n < SHORT_RUNS; n++) {
+            if (n == SHORT_RUNS / 2)
+                longer = run(COMMAND(at->warpline, "run", RECORDED)).seconds;
+            shorter += run(COMMAND(at->warpline, "run", "short.wlt")).seconds / SHORT_RUNS;
+        }
+        printf("| %s | %.2f | %s | %.2f | %.1fx |\n", lines[i][0], shorter, lines[i][1], longer,
+               longer / shorter);
+    }
+}
+
 static void keep_busy(void *context, size_t index) {
     // Long enough that the other thread takes its own task.
     double *busy = (double *)context + 16 * index, started = seconds_now(), now;

@@ -35,6 +35,7 @@ static const table TABLES[] = {
     {"record", "Recording the workloads", time_recording, true, false},
     {"memory", "Peak MB while recording", weigh_recording, true, false},
     {"extremes", "Replaying long runs, long warps and tiny kernels", time_extremes, true, false},
+    {"scaling", "Replaying traces ten times as long", time_scaling, true, false},
     {"machines", "Replaying on other GPUs and caches", time_machines, true, false},
     {"threads", "Replaying on two threads", time_threads, true, false},
     {"commands", "Each command on a tiny trace and on two others", time_interfaces, true, false},

@@ -52,5 +52,6 @@ void time_versus(const places *at);
 // In engine.c.
 void time_machines(const places *at);
 void time_extremes(const places *at);
+void time_scaling(const places *at);
 void time_threads(const places *at);
 void time_interfaces(const places *at);
