@@ -2,8 +2,9 @@
 
 #include "sim/stats/tally.h"
 
-// The memory is in smaller pieces, which fill in around the dispatcher's work.
-enum { MEMORY_TEAMS_FOR_A_THREAD = 2, TURNS = 8 };
+// A thread that is done takes teams from the others, and the memory's fill in around the
+// dispatcher.
+enum { SM_TEAMS_FOR_A_THREAD = 4, MEMORY_TEAMS_FOR_A_THREAD = 2, TURNS = 8 };
 
 // Twin slices share links, so their channels go together. Where twins do not pair off by channel,
 // all the channels are one lot.
@@ -14,8 +15,9 @@ static size_t lots_of_channels(const gpu_config *config) {
 
 team_list teams_new(const gpu_config *config, size_t threads) {
     size_t sms = config->sm.count, slices = config_slices(config);
-    team_list teams = {config, .sm_teams = min64(threads, sms), .memory_teams = 1, .tallies = 1};
+    team_list teams = {config, .sm_teams = 1, .memory_teams = 1, .tallies = 1};
     if (threads > 1) {
+        teams.sm_teams = min64(threads * SM_TEAMS_FOR_A_THREAD, sms);
         teams.memory_teams = min64(threads * MEMORY_TEAMS_FOR_A_THREAD, lots_of_channels(config));
         teams.tallies = teams.sm_teams + teams.memory_teams;
     }
