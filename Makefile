@@ -90,8 +90,8 @@ include tracer/tracer.mk sim/api/library.mk sim/install/install.mk sim/report/pa
 demo: all
 	$(BUILD)/bin/warpline run traces/corpus/stream.wlt
 
-# Nothing refers to Criterion's hooks, so link-time optimisation would drop them.
-$(call objects,test/support/runner.c): override CFLAGS += -fno-lto
+# Link-time optimisation would drop Criterion's hooks and parameterised tests, which nothing calls.
+$(call objects,$(TEST_SOURCES)): override CFLAGS += -fno-lto
 $(BUILD)/test/tests: LDLIBS += $(shell pkg-config --libs criterion $(TRACER_LIBRARIES))
 $(BUILD)/test/tests: $(call objects,$(TEST_SOURCES)) $(BUILD)/libtracer.a $(BUILD)/libwarpline.a
 	$(link)
