@@ -1,8 +1,6 @@
 #include "sim/cache/expect.h"
 
-#include "sim/cache/l2_slice.h"
 #include "sim/cache/mshrs.h"
-#include "sim/network/expect.h"
 
 void cache_expect(const cache *self) {
     pool_expect(&self->mshrs);
@@ -65,60 +63,4 @@ void cache_expect_line(const cache *self, const message *request, uint64_t place
                 tags->policy->set_bytes + (line - first) * tags->policy->way_bytes, 1);
     if (self->written)
         expect_item(self->written, line, self->config->line / SECTOR_BYTES * sizeof *self->written);
-}
-
-// An L2 slice
-
-static void expect_links(const slice_links *links) {
-    const link_queue *all[] = {
-        links->requests,           links->replies,          links->to_dram,
-        links->from_dram,          links->to_twin.requests, links->to_twin.replies,
-        links->from_twin.requests, links->from_twin.replies};
-    for (size_t i = 0; i < WL_COUNT_OF(all) && all[i]; i++)
-        link_expect(all[i]);
-}
-
-static void expect_messages(const slice_links *links, const cache *store) {
-    link_expect_takes(links->requests);
-    link_expect_takes(links->from_dram);
-    link_expect_sends(links->replies);
-    uint32_t misses = link_expect_sends(links->to_dram);
-    if (links->to_twin.requests) {
-        link_expect_takes(links->from_twin.requests);
-        link_expect_takes(links->from_twin.replies);
-        link_expect_sends(links->to_twin.replies);
-        misses += link_expect_sends(links->to_twin.requests);
-    }
-    cache_expect_misses(store, misses);
-}
-
-static void expect_sets(const l2_slice *slice, const link_queue *requests) {
-    FOR_EACH_EXPECTED(request, requests)
-    cache_expect_set(&slice->store, place_in_slice(slice, request));
-}
-
-static void expect_lines(const l2_slice *slice, const link_queue *requests) {
-    FOR_EACH_EXPECTED(request, requests)
-    cache_expect_line(&slice->store, request, place_in_slice(slice, request));
-}
-
-void l2_slice_expect(l2_slice *slice, size_t stage) {
-    if (stage == 0) {
-        expect_bytes(slice, 0, sizeof *slice);
-    } else if (stage == 1) {
-        expect_links(&slice->links);
-        cache_expect(&slice->store);
-    } else if (stage == 2) {
-        expect_messages(&slice->links, &slice->store);
-    } else if (stage == 3) {
-        FOR_EACH_EXPECTED(data, slice->links.from_dram)
-        cache_expect_fill(&slice->store, data);
-        expect_sets(slice, slice->near.link);
-        if (slice->far.link)
-            expect_sets(slice, slice->far.link);
-    } else {
-        expect_lines(slice, slice->near.link);
-        if (slice->far.link)
-            expect_lines(slice, slice->far.link);
-    }
 }

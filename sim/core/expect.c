@@ -42,16 +42,16 @@ static void expect_messages(sm *core) {
 }
 
 static void expect_fills(sm *core) {
-    FOR_EACH_EXPECTED(reply, core->port.in)
-    if (!is_write(reply->type))
-        cache_expect_fill(cache_awaiting(core, reply), reply);
+    FOR_EACH_EXPECTED (reply, core->port.in)
+        if (!is_write(reply->type))
+            cache_expect_fill(cache_awaiting(core, reply), reply);
 }
 
 // A parked warp runs only if a reply or the load/store unit wakes it.
 static void expect_warps(sm *core) {
     const load_store_unit *lsu = &core->lsu;
     uint64_t warps = ~core->parked | core->answered;
-    FOR_EACH_EXPECTED(reply, core->port.in) {
+    FOR_EACH_EXPECTED (reply, core->port.in) {
         uint32_t token = reply->token;
         if (!is_write(reply->type)) {
             token = cache_expect_waiters(cache_awaiting(core, reply), reply);

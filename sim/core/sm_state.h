@@ -121,7 +121,7 @@ typedef struct {
     uint64_t arrival, done_at;
     uint32_t unsent, outstanding; // line requests; being in the queue counts as one outstanding
     uint32_t passes, copy_group;
-    uint32_t returns; // the passes that its data needs when it comes from a cache
+    uint32_t returns; // the passes that its data needs when no lanes conflict or share
     uint32_t hold;    // how long it keeps the unit after its last look-up
 } memory_access;
 
