@@ -21,7 +21,12 @@ static inline uint64_t clock_period(double main_mhz, double mhz) {
     return (uint64_t)(TICKS_PER_CYCLE * main_mhz / mhz + 0.5);
 }
 
+// The last edge of a clock at or before `tick`.
+static inline uint64_t last_clock_edge(uint64_t period, uint64_t tick) {
+    return period & (period - 1) ? tick - tick % period : tick & -period;
+}
+
 // The first edge of a clock at or after `tick`.
 static inline uint64_t clock_edge(uint64_t period, uint64_t tick) {
-    return tick == NEVER ? NEVER : quotient(tick + period - 1, period) * period;
+    return tick == NEVER ? NEVER : last_clock_edge(period, tick + period - 1);
 }

@@ -42,10 +42,16 @@ void host_prefetch_cache_every_set(const cache *self, uint32_t lookups) {
 }
 
 void host_prefetch_cache_set(const cache *self, uint64_t line_address) {
+    enum { MOST_WAYS = 32 };
     const tag_array *tags = &self->tags;
     uint32_t set = tags_set_of(tags, line_address);
     prefetch_set(tags, set);
-    host_prefetch_item(tags->reserved, (size_t)set * tags->stride, sizeof *tags->reserved);
+    size_t first = (size_t)set * tags->stride;
+    host_prefetch_item(tags->reserved, first, sizeof *tags->reserved);
+    // Fetching every line of the set is quicker than finding the one that will be used.
+    host_prefetch_bytes(tags->lines, first * sizeof *tags->lines,
+                        min64(tags->stride, MOST_WAYS) * sizeof *tags->lines);
+    host_prefetch_item(warpline_set_state(&tags->view, set), 1, HOST_LINE);
     __builtin_prefetch(tags->used + set);
 }
 

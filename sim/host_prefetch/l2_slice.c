@@ -33,12 +33,6 @@ static void prefetch_sets(const l2_slice *slice, const link_queue *requests) {
                                 line_address_in_slice(slice->map, &slice->cache, request));
 }
 
-static void prefetch_lines(const l2_slice *slice, const link_queue *requests) {
-    FOR_EACH_PREFETCHED (request, requests)
-        host_prefetch_cache_line(&slice->cache, request,
-                                 line_address_in_slice(slice->map, &slice->cache, request));
-}
-
 static void prefetch_stage(void *component, size_t stage) {
     l2_slice *slice = component;
     if (stage == 0) {
@@ -57,9 +51,6 @@ static void prefetch_stage(void *component, size_t stage) {
     } else {
         FOR_EACH_PREFETCHED (data, slice->links.from_dram)
             host_prefetch_cache_waiters(&slice->cache, data);
-        prefetch_lines(slice, slice->near.link);
-        if (slice->far.link)
-            prefetch_lines(slice, slice->far.link);
     }
 }
 

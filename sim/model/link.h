@@ -48,34 +48,57 @@ static __attribute__((noinline, unused)) void link_free_slots(link_queue *link) 
         ring_grow(&link->slots, sizeof(message));
 }
 
-// The message leaves at tick `departure`, and takes `size` of the buffer. Returns the link's copy,
-// whose other fields the sender may still change.
-static inline message *link_send(link_queue *link, const message *sent, uint64_t departure,
-                                 uint64_t size) {
+// The message leaves at tick `departure`, takes `size` of the buffer, and has this `peer`.
+static inline void link_send_with_peer(link_queue *link, const message *sent, uint64_t departure,
+                                       uint64_t size, uint64_t peer) {
     uint64_t arrival = departure + link->latency;
-    if (ring_count(&link->slots) == link->slots.capacity)
+    if (UNLIKELY(ring_count(&link->slots) == link->slots.capacity))
         link_free_slots(link);
-    link->after_arrival = link->after_arrival ? link->after_arrival : arrival + 1;
-    message *slot = link_slot(link, link->slots.tail++);
-    *slot = *sent;
-    slot->time = arrival;
-    slot->size = (uint16_t)size;
-    slot->counts += link->shard_step; // so that the receiver adds to its own shard's counters
+    // A receiver takes messages in order, so only the first that waits need wake it.
+    if (!link->after_arrival) {
+        link->after_arrival = arrival + 1;
+        wake_by(link->receiver, arrival);
+    }
     link->used += size;
-    wake_by(link->receiver, arrival);
-    return slot;
+    // The sender has often just written the fields one by one, and the host would stall if they
+    // were read back as a whole.
+    message *slot = link_slot(link, link->slots.tail++);
+    *slot = (message){.time = arrival,
+                      .size = (uint16_t)size,
+                      .eviction = sent->eviction,
+                      .l2_fetch = sent->l2_fetch,
+                      .peer = (uint16_t)peer,
+                      .pc = sent->pc,
+                      .sectors = sent->sectors,
+                      .type = sent->type,
+                      .chunk = sent->chunk,
+                      // The receiver adds to its own shard's counters.
+                      .counts = sent->counts + link->shard_step,
+                      .bytes = sent->bytes,
+                      .token = sent->token,
+                      .warp = sent->warp};
+}
+
+static inline void link_send(link_queue *link, const message *sent, uint64_t departure,
+                             uint64_t size) {
+    link_send_with_peer(link, sent, departure, size, sent->peer);
 }
 
 // For a link whose messages take different times: the one that was sent last overtakes those that
 // would arrive after it.
 static inline void link_overtake(link_queue *link) {
     uint32_t position = link->slots.tail - 1;
+    if (position == link->next ||
+        link_slot(link, position - 1)->time <= link_slot(link, position)->time)
+        return;
     message last = *link_slot(link, position);
     for (; position != link->next && link_slot(link, position - 1)->time > last.time; position--)
         *link_slot(link, position) = *link_slot(link, position - 1);
     *link_slot(link, position) = last;
-    if (position == link->next)
+    if (position == link->next) {
         link->after_arrival = last.time + 1;
+        wake_by(link->receiver, last.time);
+    }
 }
 
 static inline uint64_t link_next_arrival(const link_queue *link) {

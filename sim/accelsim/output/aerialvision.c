@@ -76,7 +76,7 @@ static void put_banks(visualizer *log, uint64_t channel, const dram_activity *se
                  {"dramconst_acc_r", CONST_ACC_R},   {"dramtexture_acc_r", TEXTURE_ACC_R}};
     for (unsigned bank = 0; bank < banks; bank++)
         for (size_t i = 0; i < WL_COUNT_OF(kinds); i++)
-            PUT(log, kinds[i].name, channel, bank, seen->sectors[bank][kinds[i].type]);
+            PUT(log, kinds[i].name, channel, bank, seen->sectors[kinds[i].type][bank]);
 }
 
 static void put_channel(visualizer *log, uint64_t channel, const gpu_probe *probe, uint64_t cycle) {
@@ -85,7 +85,7 @@ static void put_channel(visualizer *log, uint64_t channel, const gpu_probe *prob
     uint64_t period = clock_period(config->sm.mhz, config->dram.mhz), sectors = 0;
     for (unsigned bank = 0; bank < probe->banks; bank++)
         for (int type = 0; type < TRAFFIC_TYPE_COUNT; type++)
-            sectors += seen->sectors[bank][type];
+            sectors += seen->sectors[type][bank];
     uint64_t cycles = change(log, ticks_of(cycle) / period), bursts = change(log, seen->bursts);
     uint64_t activates = change(log, seen->activates), precharges = change(log, seen->precharges);
     uint64_t requests = change(log, sectors), busy = change(log, seen->busy_ticks) / period;

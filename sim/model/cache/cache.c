@@ -109,7 +109,7 @@ static void finish_atomic(cache *self, const message *request, uint32_t line) {
 
 static cache_result fetch_without_line(cache *self, const message *request, unsigned sectors) {
     uint32_t index = open_mshr(self, NULL);
-    add_waiter(self, index, request, sectors);
+    add_first_waiter(self, index, request, sectors);
     fetch(self, index, request, sectors, request->type);
     return CACHE_WAITING;
 }
@@ -176,9 +176,12 @@ static cache_result read_miss(cache *self, const message *request, lookup *at, b
             use_prefetched(self, &mshr_at(self, index)->prefetched, merged, request->counts);
         count(self, request->counts, CACHE_PREFETCH_LATE, count_sectors(late));
     }
-    if (!index)
+    if (index) {
+        add_waiter(self, index, request, lacking);
+    } else {
         index = open_mshr(self, at);
-    add_waiter(self, index, request, lacking);
+        add_first_waiter(self, index, request, lacking);
+    }
     if (fetched)
         fetch(self, index, request, fetched, request->type);
     return CACHE_WAITING;

@@ -13,8 +13,8 @@ static link_queue *link_to(const l2_slice *slice, link_queue *links, uint64_t pa
 }
 
 // Only data holds the wires between two parts. Modules have links of their own.
-static message *send_across(l2_slice *slice, link_queue *link, const message *sent, direction way,
-                            uint64_t leaves_at) {
+static void send_across(l2_slice *slice, link_queue *link, const message *sent, direction way,
+                        uint64_t leaves_at) {
     uint64_t sectors = count_sectors(sent->sectors), width = slice->config->l2_partition_width;
     if (width != CONFIG_AUTO && slice->config->chiplets.count == 1) {
         uint64_t *free_at = &slice->across_free_at[way];
@@ -22,26 +22,28 @@ static message *send_across(l2_slice *slice, link_queue *link, const message *se
         uint64_t bytes = carries_data(sent->type, way) ? sectors * SECTOR_BYTES : 0;
         *free_at = leaves_at + bytes * slice->period / width;
     }
-    return link_send(link, sent, leaves_at, sectors);
+    link_send(link, sent, leaves_at, sectors);
 }
 
-static message *request_from_peer(l2_slice *slice, link_queue *link, const message *request) {
+static void request_from_peer(l2_slice *slice, link_queue *link, const message *request) {
     count_crossing(request);
-    return send_across(slice, link, request, TO_MEMORY, slice->now);
+    send_across(slice, link, request, TO_MEMORY, slice->now);
 }
 
 // The link is as long as it needs to be: the peer slice always takes what comes.
-static message *reply_to_peer(l2_slice *slice, const message *answer, uint64_t leaves_at) {
+static void reply_to_peer(l2_slice *slice, const message *answer, uint64_t leaves_at) {
     link_queue *link = link_to(slice, slice->links.to_peer.replies,
                                part_of_sm(slice->map, warpline_sm_of(answer)));
     link_room_at(link, slice->now);
-    return send_across(slice, link, answer, FROM_MEMORY, leaves_at);
+    send_across(slice, link, answer, FROM_MEMORY, leaves_at);
 }
 
 static void send_onward(void *owner, const message *request) {
     l2_slice *slice = owner;
     if (slice->copying && !is_write(request->type)) {
-        request_from_peer(slice, slice->copying, request)->peer |= FOR_COPY;
+        message marked = *request;
+        marked.peer |= FOR_COPY;
+        request_from_peer(slice, slice->copying, &marked);
         return;
     }
     uint64_t sectors = count_sectors(request->sectors);

@@ -19,6 +19,7 @@ typedef struct {
     uint64_t tag;
     uint32_t set, line; // line is NO_LINE until one is reserved
     uint32_t last_waiter;
+    uint32_t waiters_added; // some may have been answered since
     uint8_t pending;
     uint8_t prefetched; // pending for a prefetch, and not yet requested
     bool bypass;
@@ -100,22 +101,35 @@ static inline void fetch(cache *self, uint32_t index, const message *cause, unsi
     self->wiring.send(self->wiring.owner, &request);
 }
 
+static inline waiter waiter_for(const message *request, unsigned lacking) {
+    return (waiter){request->counts, request->token, request->warp,    0,
+                    request->peer,   request->pc,    request->sectors, request->type,
+                    (uint8_t)lacking};
+}
+
+static inline void add_first_waiter(cache *self, uint32_t index, const message *request,
+                                    unsigned lacking) {
+    mshr_at(self, index)->waiters_added = 1;
+    mshr_at(self, index)->first = waiter_for(request, lacking);
+}
+
 static inline void add_waiter(cache *self, uint32_t index, const message *request,
                               unsigned lacking) {
     mshr *entry = mshr_at(self, index);
     waiter *added = &entry->first;
+    entry->waiters_added++;
     if (added->lacking || added->next) {
         uint32_t taken = pool_take(&self->waiters, sizeof(waiter));
         (added->next ? waiter_at(self, entry->last_waiter) : added)->next = taken;
         entry->last_waiter = taken;
         added = waiter_at(self, taken);
     }
-    *added =
-        (waiter){request->counts,  request->token, request->warp,   0, request->peer, request->pc,
-                 request->sectors, request->type,  (uint8_t)lacking};
+    *added = waiter_for(request, lacking);
 }
 
 static inline bool can_merge(const cache *self, uint32_t index, unsigned sectors) {
+    if (mshr_at(self, index)->waiters_added < self->config->mshr_merges)
+        return true;
     const waiter *first = &mshr_at(self, index)->first;
     uint64_t waiting = (first->lacking & sectors) != 0;
     for (uint32_t at = first->next; at; at = waiter_at(self, at)->next)

@@ -28,15 +28,18 @@ typedef struct {
 
 address_map address_map_of(const gpu_config *config);
 
+// The address among those of its own kind, when blocks of 2^bits bytes are dealt out to `kinds`.
+static inline uint64_t address_among(uint64_t address, unsigned bits, uint64_t kinds) {
+    uint64_t block = address >> bits;
+    return address - ((block - quotient(block, kinds)) << bits);
+}
+
 static inline uint64_t address_in_channel(const address_map *map, uint64_t address) {
-    return quotient(address >> map->interleave_bits, map->channels) << map->interleave_bits |
-           (address & low_bits(map->interleave_bits));
+    return address_among(address, map->interleave_bits, map->channels);
 }
 
 static inline uint64_t address_in_slice(const address_map *map, uint64_t address) {
-    uint64_t local = address_in_channel(map, address);
-    return quotient(local >> map->slice_bits, map->slices) << map->slice_bits |
-           (local & low_bits(map->slice_bits));
+    return address_among(address_in_channel(map, address), map->slice_bits, map->slices);
 }
 
 // The GPU's number for the nth of the channels that the address's program has.
@@ -85,9 +88,13 @@ static inline unsigned bank_count(const address_map *map) {
     return 1U << count_bits(map->bank_bits);
 }
 
+// Each turn of the loop takes one stretch of neighbouring bank bits.
 static inline unsigned bank_of(const address_map *map, uint64_t in_channel) {
     uint64_t bank = 0, width = 0;
-    FOR_EACH_BIT (position, map->bank_bits)
-        bank |= (in_channel >> position & 1) << width++;
+    for (uint64_t left = map->bank_bits, stretch; left; left ^= stretch) {
+        stretch = left & ~(left + (left & -left));
+        bank |= (in_channel & stretch) >> lowest_bit(stretch) << width;
+        width += highest_bit(stretch) + 1 - lowest_bit(stretch);
+    }
     return (unsigned)index_of(map->bank_hash, row_of(map, in_channel) << width | bank, bit(width));
 }

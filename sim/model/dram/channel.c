@@ -55,7 +55,7 @@ void dram_channel_init(dram_channel *channel, const gpu_config *config, const ad
         channel->after[kind] = gaps_after(channel, kind);
     channel->column_banks.banks = wl_alloc(bank_count(map), sizeof(busy_bank));
     channel->row_banks.banks = wl_alloc(bank_count(map), sizeof(busy_bank));
-    channel->activity.sectors = wl_alloc(bank_count(map), sizeof *channel->activity.sectors);
+    channel->activity.sectors = wl_alloc(TRAFFIC_TYPE_COUNT, sizeof *channel->activity.sectors);
     channel->banks = wl_alloc(bank_count(map), sizeof *channel->banks);
     for (unsigned i = 0; i < bank_count(map); i++) {
         dram_bank *bank = &channel->banks[i];
@@ -298,7 +298,7 @@ static inline void issue_column(dram_channel *channel, unsigned position, uint64
     request->data.counts->count[COUNT_DRAM_BUS_CYCLES] += channel->burst_cycles;
     channel->activity.bursts++;
     if (--request->bursts_left == 0) {
-        channel->activity.sectors[index][request->data.type] +=
+        channel->activity.sectors[request->data.type][index] +=
             count_sectors(request->data.sectors);
         complete(channel, request, now);
         remove_bank(&channel->column_banks, position);

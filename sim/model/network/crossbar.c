@@ -9,8 +9,13 @@ enum { SPAN = 64, NO_INPUT = UINT16_MAX };
 
 _Static_assert(MAX_SMS <= 64 * 64 && MAX_SLICES <= 64 * 64, "one word marks a cycle's busy words");
 
-// These are compiled once for a plain crossbar and once for a hierarchy, so that neither pays for
-// the other.
+// What sets one crossbar's loop apart from another's.
+typedef struct {
+    bool has_tree;
+    direction way;
+} variant;
+
+// These are compiled once for each variant, so that none pays for the others.
 #define SPECIALISED static inline __attribute__((always_inline))
 
 // When a message starts to cross, and the ticks for which it holds the wire into its input, the way
@@ -28,8 +33,7 @@ void crossbar_init(crossbar *network, const gpu_config *config, direction way) {
         .way = way,
         .tree = config->network.topology == TOPOLOGY_HIERARCHY ? hierarchy_new(config, way) : NULL,
     };
-    network->speedup = config->network.speedup;
-    network->input_flit_time = divide_up(network->period, network->speedup);
+    network->input_flit_time = divide_up(network->period, config->network.speedup);
     network->requests = wake_table_new(network->input_count);
     network->credits = wake_table_new(network->output_count);
     network->words = divide_up(network->input_count, 64);
@@ -67,33 +71,33 @@ void crossbar_free(crossbar *network) {
     wake_table_free(&network->credits);
 }
 
-static inline uint64_t entry_time(const crossbar *network, const crossbar_input *input,
-                                  uint64_t arrival) {
-    return max64(clock_edge(network->period, arrival), input->entry_free_at);
-}
-
-// Enters the input's next request in the calendar, if it falls before cycle `end`.
-SPECIALISED void schedule(crossbar *network, size_t index, uint64_t end, bool has_tree) {
-    crossbar_input *input = &network->inputs[index];
-    uint64_t arrival = link_next_arrival(&input->link);
-    if (arrival == NEVER || input->waiting) {
-        wake_table_set(&network->requests, index, NEVER);
-        return;
-    }
-    // With a speed-up, the input may come free part of the way through a cycle and still use it.
-    uint64_t free_in = quotient(input->free_at, network->period) * network->period;
-    input->requests_at = max64(entry_time(network, input, arrival), free_in);
-    if (has_tree)
-        input->requests_at = max64(input->requests_at, input->passes_at);
+// Enters the input's request in the calendar, if it falls before cycle `end`.
+SPECIALISED void enter_request(crossbar *network, crossbar_input *input, size_t index,
+                               uint64_t end) {
     uint64_t cycle = input->requests_at >> TICK_BITS;
     if (cycle >= end) {
         wake_table_set(&network->requests, index, input->requests_at);
         return;
     }
-    input->wanted = link_peek(&input->link)->peer;
     network->calendar[cycle % SPAN * network->words + index / 64] |= bit(index);
     network->busy[cycle % SPAN] |= bit(index / 64);
     network->busy_cycles |= bit(cycle);
+}
+
+// Works out when the input's head requests its output.
+SPECIALISED void schedule(crossbar *network, crossbar_input *input, size_t index, uint64_t end,
+                          variant kind) {
+    uint64_t arrival = link_next_arrival(&input->link), period = network->period;
+    if (arrival == NEVER || input->waiting) {
+        wake_table_set(&network->requests, index, NEVER);
+        return;
+    }
+    input->enters_at = max64(clock_edge(period, arrival), input->entry_free_at);
+    // With a speed-up, the input may come free part of the way through a cycle and still use it.
+    uint64_t requests_at = max64(input->enters_at, last_clock_edge(period, input->free_at));
+    input->requests_at = kind.has_tree ? max64(requests_at, input->passes_at) : requests_at;
+    input->wanted = link_peek(&input->link)->peer;
+    enter_request(network, input, index, end);
 }
 
 // A plain crossbar starts on the edges of its clock, and moves a flit a cycle.
@@ -104,22 +108,21 @@ static inline crossing plain_crossing(const crossbar *network, const message *he
 }
 
 // In a hierarchy, one message may end and the next start within a cycle.
-static inline crossing wide_crossing(const crossbar *network, const message *head, uint64_t from) {
-    const uint64_t *at = times_of(network->tree, head)->at;
-    bool is_request = network->way == TO_MEMORY;
-    uint64_t entering = at[is_request ? PORT_SM : PORT_SLICE];
-    return (crossing){from, entering, quotient(entering, network->speedup),
-                      at[is_request ? PORT_SLICE : PORT_SM]};
+static inline crossing wide_crossing(const crossbar *network, const message *head, uint64_t from,
+                                     direction way) {
+    const port_times *times = times_of(network->tree, head);
+    return (crossing){from, times->at[way == TO_MEMORY ? PORT_SM : PORT_SLICE], times->switching,
+                      times->at[way == TO_MEMORY ? PORT_SLICE : PORT_SM]};
 }
 
 // Books the output for the input's head, perhaps far ahead. Fails if the output's buffer is full
 // and its receiver has yet to say when that will change.
-SPECIALISED bool grant(crossbar *network, size_t index, crossbar_output *output, bool has_tree) {
-    crossbar_input *input = &network->inputs[index];
+SPECIALISED bool grant(crossbar *network, crossbar_input *input, size_t index,
+                       crossbar_output *output, variant kind) {
     // A reply in a hierarchy leaves its slice once it has a place in the SM's buffer, and then
     // queues at the ports on its way. Otherwise one busy SM would hold up the slice's replies to
     // all.
-    bool queues_ahead = has_tree && network->way == FROM_MEMORY;
+    bool queues_ahead = kind.has_tree && kind.way == FROM_MEMORY;
     uint64_t after = queues_ahead ? output->admitted_at : output->free_at;
     uint64_t admitted = link_room_at(&output->link, max64(input->requests_at, after));
     if (admitted == NEVER)
@@ -127,26 +130,26 @@ SPECIALISED bool grant(crossbar *network, size_t index, crossbar_output *output,
     uint64_t start =
         queues_ahead ? max64(admitted, max64(input->passes_at, output->free_at)) : admitted;
     const message *head = link_peek(&input->link);
-    crossing timed =
-        has_tree ? wide_crossing(network, head, start) : plain_crossing(network, head, start);
+    crossing timed = kind.has_tree ? wide_crossing(network, head, start, kind.way)
+                                   : plain_crossing(network, head, start);
     uint64_t period = network->period;
     start = timed.start;
     uint64_t taken = queues_ahead ? admitted : start;
-    head->counts->count[COUNT_REQUEST_WAIT + network->way] += quotient(start - head->time, period);
-    input->entry_free_at = entry_time(network, input, head->time) + timed.entering;
+    head->counts->count[COUNT_REQUEST_WAIT + kind.way] += quotient(start - head->time, period);
+    input->entry_free_at = input->enters_at + timed.entering;
     input->free_at = max64(input->free_at, taken) + timed.switching;
     output->free_at = start + timed.leaving;
     // A slice can start on a read as soon as its first flit is in.
-    bool is_read_request = network->way == TO_MEMORY && !carries_data(head->type, TO_MEMORY);
+    bool is_read_request = kind.way == TO_MEMORY && !carries_data(head->type, TO_MEMORY);
     uint64_t departure = start + (is_read_request ? period : timed.leaving);
     if (queues_ahead)
         departure += network->tree->routes[input->wanted].to_side[side_of_slice(index)];
-    link_send(&output->link, head, departure, head->size)->peer = (uint16_t)index;
+    link_send_with_peer(&output->link, head, departure, head->size, index);
     if (queues_ahead) {
         link_overtake(&output->link);
         output->admitted_at = admitted;
     }
-    if (has_tree) {
+    if (kind.has_tree) {
         input->has_passed = false;
         input->passes_at = taken;
     }
@@ -156,12 +159,12 @@ SPECIALISED bool grant(crossbar *network, size_t index, crossbar_output *output,
 
 // Returns false if a request must ask for its output in a later cycle. Booking that now would leave
 // the slice's port idle until then. A reply's output is behind the shared ports, and loses nothing.
-static inline bool pass_shared_ports(crossbar *network, size_t index) {
-    crossbar_input *input = &network->inputs[index];
-    bool is_request = network->way == TO_MEMORY;
+static inline bool pass_shared_ports(crossbar *network, crossbar_input *input, size_t index,
+                                     direction way) {
+    bool is_request = way == TO_MEMORY;
     uint64_t asked_at = input->requests_at;
     if (!input->has_passed)
-        input->passes_at = hierarchy_pass(network->tree, is_request ? index : input->wanted,
+        input->passes_at = hierarchy_pass(network->tree, way, is_request ? index : input->wanted,
                                           link_peek(&input->link), asked_at);
     input->has_passed = true;
     if (!is_request)
@@ -170,18 +173,18 @@ static inline bool pass_shared_ports(crossbar *network, size_t index) {
     return input->requests_at >> TICK_BITS == asked_at >> TICK_BITS;
 }
 
-SPECIALISED void request_output(crossbar *network, size_t index, uint64_t end, bool has_tree) {
+SPECIALISED void request_output(crossbar *network, size_t index, uint64_t end, variant kind) {
     crossbar_input *input = &network->inputs[index];
-    if (__builtin_expect(network->pages != NULL, false))
+    if (kind.way == TO_MEMORY && UNLIKELY(network->pages))
         page_homes_touch(network->pages, link_peek(&input->link), index);
-    if (has_tree && !pass_shared_ports(network, index)) {
-        schedule(network, index, end, has_tree);
+    if (kind.has_tree && !pass_shared_ports(network, input, index, kind.way)) {
+        enter_request(network, input, index, end);
         return;
     }
     crossbar_output *output = &network->outputs[input->wanted];
     if (output->first_waiter == NO_INPUT) {
-        if (grant(network, index, output, has_tree)) {
-            schedule(network, index, end, has_tree);
+        if (grant(network, input, index, output, kind)) {
+            schedule(network, input, index, end, kind);
             return;
         }
         output->first_waiter = (uint16_t)index;
@@ -194,9 +197,10 @@ SPECIALISED void request_output(crossbar *network, size_t index, uint64_t end, b
     wake_table_set(&network->requests, index, NEVER);
 }
 
-SPECIALISED void serve_waiters(crossbar *network, crossbar_output *output, bool has_tree) {
+SPECIALISED void serve_waiters(crossbar *network, crossbar_output *output, variant kind) {
     while (output->first_waiter != NO_INPUT &&
-           grant(network, output->first_waiter, output, has_tree)) {
+           grant(network, &network->inputs[output->first_waiter], output->first_waiter, output,
+                 kind)) {
         crossbar_input *served = &network->inputs[output->first_waiter];
         wake_table_set(&network->requests, output->first_waiter, 0);
         served->waiting = false;
@@ -204,13 +208,13 @@ SPECIALISED void serve_waiters(crossbar *network, crossbar_output *output, bool 
     }
 }
 
-SPECIALISED void run_span_of(crossbar *network, uint64_t start, uint64_t end, bool has_tree) {
+SPECIALISED void run_span_of(crossbar *network, uint64_t start, uint64_t end, variant kind) {
     FOR_EACH_ACTIVE (i, &network->credits) {
         wake_table_set(&network->credits, i, NEVER);
-        serve_waiters(network, &network->outputs[i], has_tree);
+        serve_waiters(network, &network->outputs[i], kind);
     }
     FOR_EACH_ACTIVE (i, &network->requests)
-        schedule(network, i, end, has_tree);
+        schedule(network, &network->inputs[i], i, end, kind);
     while (network->busy_cycles) {
         uint64_t cycle = start + lowest_bit(rotate_right(network->busy_cycles, start));
         // A network faster than the SMs can make two requests in one SM cycle.
@@ -221,17 +225,21 @@ SPECIALISED void run_span_of(crossbar *network, uint64_t start, uint64_t end, bo
             *entry = 0;
             *busy &= *busy - 1;
             FOR_EACH_BIT (i, requesting)
-                request_output(network, word * 64 + i, end, has_tree);
+                request_output(network, word * 64 + i, end, kind);
         }
         network->busy_cycles &= ~bit(cycle);
     }
 }
 
 static void run_span(crossbar *network, uint64_t start, uint64_t end) {
-    if (network->tree)
-        run_span_of(network, start, end, true);
+    if (network->tree && network->way == TO_MEMORY)
+        run_span_of(network, start, end, (variant){true, TO_MEMORY});
+    else if (network->tree)
+        run_span_of(network, start, end, (variant){true, FROM_MEMORY});
+    else if (network->way == TO_MEMORY)
+        run_span_of(network, start, end, (variant){false, TO_MEMORY});
     else
-        run_span_of(network, start, end, false);
+        run_span_of(network, start, end, (variant){false, FROM_MEMORY});
 }
 
 static uint64_t next_work(const void *self) {

@@ -13,7 +13,7 @@
 typedef struct {
     link_queue link;
     uint64_t entry_free_at, free_at; // of the wire into the buffer, and of the way out of it
-    uint64_t requests_at;            // when its head will request an output
+    uint64_t enters_at, requests_at; // when its head starts to enter, and will request an output
     uint64_t passes_at;   // when its head is through the shared ports, or else when the last left
     uint16_t next_waiter; // the input behind it, while it is `waiting` for a full output
     uint16_t wanted;      // the output that its head requests
@@ -32,7 +32,7 @@ typedef struct {
     _Alignas(HOST_LINE) crossbar_input *inputs; // two threads may run the two crossbars
     crossbar_output *outputs;
     size_t input_count, output_count;
-    uint64_t period, speedup, input_flit_time;
+    uint64_t period, input_flit_time;
     wake_table requests; // when each input may next request an output
     wake_table credits;  // when each blocked output may have room
     direction way;

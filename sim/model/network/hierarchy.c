@@ -24,6 +24,7 @@ static port_times times_for(const gpu_config *config, direction way, bool has_da
         bool is_shared = port == PORT_TPC || port == PORT_GPC;
         times.at[port] = (uint64_t)ceil(period * (is_shared ? cycles : fmax(cycles, 1)));
     }
+    times.switching = times.at[way == TO_MEMORY ? PORT_SM : PORT_SLICE] / config->network.speedup;
     return times;
 }
 
@@ -86,9 +87,11 @@ hierarchy *hierarchy_new(const gpu_config *config, direction way) {
                        &self->gpcs[gpc_of(groups, sm)],
                        {whole_cycles(width * across), whole_cycles(width * (1 - across))}};
     }
-    for (int has_data = 0; has_data < 2; has_data++)
-        for (uint64_t packets = 0; packets <= CHUNK_SECTORS; packets++)
-            self->times[has_data][packets] = times_for(config, way, has_data, packets);
+    // A prefetch into the L2 is one packet, however many sectors it names.
+    for (traffic_type type = 0; type < TRAFFIC_TYPE_COUNT; type++)
+        for (uint64_t sectors = 0; sectors <= CHUNK_SECTORS; sectors++)
+            self->times[type][sectors] = times_for(config, way, carries_data(type, way),
+                                                   type == L2_PREFETCH_R ? 1 : sectors);
     return self;
 }
 

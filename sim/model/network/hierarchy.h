@@ -21,9 +21,9 @@ typedef struct {
     uint64_t to_side[2]; // the ticks that a reply takes from the slices of each half of the chip
 } sm_route;
 
-// The ticks for which a message holds each kind of port.
+// The ticks for which a message holds each kind of port, and the way out of the crossbar's input.
 typedef struct {
-    uint64_t at[PORT_KINDS];
+    uint64_t at[PORT_KINDS], switching;
 } port_times;
 
 typedef struct hierarchy {
@@ -31,7 +31,7 @@ typedef struct hierarchy {
     direction way;
     sm_route *routes; // for each SM
     shared_port *tpcs, *gpcs;
-    port_times times[2][CHUNK_SECTORS + 1]; // by whether it carries data, and by its packets
+    port_times times[TRAFFIC_TYPE_COUNT][CHUNK_SECTORS + 1]; // by the number of its sectors
 } hierarchy;
 
 hierarchy *hierarchy_new(const gpu_config *config, direction way);
@@ -49,8 +49,7 @@ static inline unsigned side_of_slice(size_t slice) {
 }
 
 static inline const port_times *times_of(const hierarchy *self, const message *crossing) {
-    unsigned packets = crossing->type == L2_PREFETCH_R ? 1 : count_sectors(crossing->sectors);
-    return &self->times[carries_data(crossing->type, self->way)][packets];
+    return &self->times[crossing->type][count_sectors(crossing->sectors)];
 }
 
 // Returns when the message's turn starts.
@@ -64,11 +63,11 @@ static inline uint64_t port_book(shared_port *port, uint64_t from, uint64_t tick
 
 // Books the SM's shared ports for a message that asks at tick `now`, and returns when it may go on.
 // A request asks both at once, since a TPC's backlog must not leave its GPC's port idle.
-static inline uint64_t hierarchy_pass(hierarchy *self, size_t sm, const message *crossing,
-                                      uint64_t now) {
+static inline uint64_t hierarchy_pass(hierarchy *self, direction way, size_t sm,
+                                      const message *crossing, uint64_t now) {
     const sm_route *route = &self->routes[sm];
     const port_times *times = times_of(self, crossing);
     uint64_t at_gpc = port_book(route->gpc, now, times->at[PORT_GPC], crossing->size);
-    return max64(at_gpc, port_book(route->tpc, self->way == TO_MEMORY ? now : at_gpc,
-                                   times->at[PORT_TPC], crossing->size));
+    return max64(at_gpc, port_book(route->tpc, way == TO_MEMORY ? now : at_gpc, times->at[PORT_TPC],
+                                   crossing->size));
 }

@@ -216,7 +216,8 @@ static void eject(const router_turn *turn, virtual_channel *from) {
             return;
         }
         count_wait(turn, arriving);
-        link_send(link, &arriving->carried, tick, arriving->carried.size)->peer = arriving->input;
+        link_send_with_peer(link, &arriving->carried, tick, arriving->carried.size,
+                            arriving->input);
         pool_give(&network->transits, index);
     }
     arriving->flits_left--;

@@ -79,6 +79,9 @@ void sm_start_block(sm_state *sm, sm_kernel *kernel, const uint32_t position[3],
     sm_count_activity(sm, now);
     if (!sm->resident_blocks && sm->l1_kernel != kernel->serial)
         prepare_for(sm, kernel);
+    if (sm->last_kernel != kernel->serial)
+        fetch_forget_settled_lines(sm);
+    sm->last_kernel = kernel->serial;
     unsigned index = lowest_bit(~sm->resident_blocks);
     sm->resident_blocks |= bit(index);
     sm->registers_used += kernel->registers;
@@ -93,6 +96,7 @@ void sm_start_block(sm_state *sm, sm_kernel *kernel, const uint32_t position[3],
     sm->issue_extras =
         (sm->profiling || sm->caches[L1_CACHE].subscribers.count ? REPORTS_ISSUES : 0) |
         (blocks_of(sm, kernel) != sm->resident_blocks ? MIXES_KERNELS : 0);
+    sm->is_usual = !sm->issue_extras && sm->subcore_count == 4 && !sm->dual_issues;
     uint64_t block_number = sm->config->sm.rotates_warps ? sm->block_count++ : 0;
     block->rotation = (uint32_t)(block_number % min64(kernel->warps, sm->config->sm.subcores));
     block->slots = block->barriers.in_use = 0;

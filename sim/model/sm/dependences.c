@@ -250,11 +250,10 @@ static void summarise(decoded_op *ops, uint32_t count, const sm_config *sm) {
         out->has_side_effects = out->kind != OP_COMPUTE || out->width || out->bank_conflicts ||
                                 out->merges_results || out->sources_read ||
                                 out->constant_line == ANY_OTHER_LINE;
-        if (out == ops)
-            continue;
-        out[-1].step_hold = hold_between(&out[-1], out);
-        bool is_checked = out->needs_slow_path || out->fetch_line != out[-1].fetch_line;
-        out->checks = out->constant_line | (is_checked ? ALWAYS_CHECKED : 0);
+        out->is_simple = !out->has_side_effects && !out->queue_cycles && out->interval <= 2;
+        out->checks = out->constant_line | (out->needs_slow_path ? ALWAYS_CHECKED : 0);
+        if (out != ops)
+            out[-1].step_hold = hold_between(&out[-1], out);
     }
 }
 

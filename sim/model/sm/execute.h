@@ -20,18 +20,20 @@ static inline void hold_operand_stage(sm_state *sm, subcore_state *subcore, cons
     warp->counts->count[COUNT_REGISTER_CONFLICTS] += cycles;
 }
 
-// Operands that take longer than sm.register_window to read hold up the sub-core. Returns the
-// cycles by which they delay the result.
-static inline uint64_t read_banks(sm_state *sm, subcore_state *subcore, const warp_state *warp,
-                                  const uint8_t cycles[2]) {
-    uint64_t *free_at = subcore->banks_free_at, now = sm->now;
-    free_at[0] = max64(free_at[0], now) + ((uint64_t)cycles[0] << sm->halves_banks);
-    free_at[1] = max64(free_at[1], now) + ((uint64_t)cycles[1] << sm->halves_banks);
-    uint64_t done = max64(free_at[0], free_at[1]), due = now + sm->config->sm.register_window;
-    if (done <= due)
-        return 0;
-    hold_operand_stage(sm, subcore, warp, (unsigned)(done - due));
-    return done - due;
+// Returns by how many cycles the operands take longer to read than sm.register_window allows.
+// `issued_last` says that the sub-core's previous instruction was this warp's too, so that the
+// reuse cache holds its operands.
+static inline uint64_t read_banks(const sm_state *sm, subcore_state *subcore,
+                                  const decoded_op *instruction, bool issued_last, uint64_t now) {
+    const uint8_t *cycles = instruction->bank_cycles[issued_last];
+    uint64_t even =
+        max64(subcore->banks_free_at[0], now) + ((uint64_t)cycles[0] << sm->halves_banks);
+    uint64_t odd =
+        max64(subcore->banks_free_at[1], now) + ((uint64_t)cycles[1] << sm->halves_banks);
+    subcore->banks_free_at[0] = even;
+    subcore->banks_free_at[1] = odd;
+    uint64_t due = now + sm->register_window;
+    return max64(max64(even, odd), due) - due;
 }
 
 // Everything that an instruction does besides computing. Returns whether it suspends the warp.
@@ -62,17 +64,17 @@ static inline bool apply_side_effects(sm_state *sm, subcore_state *subcore, warp
            instruction->kind == OP_SLEEP;
 }
 
+static inline uint64_t rivals_for(const sm_state *sm, const subcore_state *subcore, unsigned pipe) {
+    return sm->wants[pipe] & subcore->scheduler.members;
+}
+
 // The sub-core's other warps that want this pipe must wait until it is free. Most pipes are busy
 // for just one more cycle, and it is then cheaper to mask those warps than to move them.
 static inline void occupy_pipe(sm_state *sm, subcore_state *subcore, const decoded_op *instruction,
                                uint64_t now) {
     uint64_t interval = instruction->interval;
-    uint64_t rivals = sm->wants[instruction->pipe] & subcore->scheduler.members;
+    sm->blocked |= rivals_for(sm, subcore, instruction->pipe) & -(uint64_t)(interval == 2);
     subcore->free_at[instruction->pipe] = now + interval;
-    if (interval > 2)
-        wheel_postpone(sm, rivals, now + interval);
-    else
-        sm->blocked |= rivals & -(uint64_t)(interval == 2);
 }
 
 // Memory instructions issue into a queue, from which their registers leave the sub-core in order.
@@ -86,29 +88,46 @@ static inline uint64_t join_memory_queue(sm_state *sm, subcore_state *subcore,
     uint64_t depth = (config->lsu.queue - 1) * config->units[WLT_UNIT_MEMORY].interval;
     if (subcore->queue_free_at > now + 1 + depth) {
         subcore->free_at[PIPE_MEMORY] = subcore->queue_free_at - depth;
-        wheel_postpone(sm, sm->wants[PIPE_MEMORY] & subcore->scheduler.members,
-                       subcore->free_at[PIPE_MEMORY]);
+        wheel_postpone(sm, rivals_for(sm, subcore, PIPE_MEMORY), subcore->free_at[PIPE_MEMORY]);
     }
     return start - now;
 }
 
-// `issued_last` says that the sub-core's previous instruction was this warp's too, so that the
-// reuse cache holds its operands. Returns whether the warp goes to a barrier or to sleep.
-static inline bool execute(sm_state *sm, subcore_state *subcore, warp_state *warp,
-                           const decoded_op *instruction, uint64_t now, bool issued_last) {
+// The instruction's computation starts at `start`. Returns the wait for its results.
+static inline uint64_t write_results(const warp_state *warp, const decoded_op *instruction,
+                                     uint64_t start) {
+    uint64_t written = wait_until(start + instruction->latency, FOR_RESULT);
+    warp->scoreboard[instruction->overwritten[0]] = written;
+    warp->scoreboard[instruction->overwritten[1]] = written;
+    return written;
+}
+
+// The first part of every instruction. Returns the cycles by which its operands come late.
+static inline uint64_t begin_execution(sm_state *sm, subcore_state *subcore, const warp_state *warp,
+                                       bool issued_last, uint64_t now) {
+    const decoded_op *instruction = warp->next;
     uint64_t lanes = warp->lanes;
     kernel_stats *counts = warp->counts;
     counts->by_active_lanes[lanes]++;
     counts->count[COUNT_UNIT_LANES + instruction->unit] += lanes;
     counts->count[COUNT_REGISTER_LANES] += lanes * instruction->register_accesses;
     occupy_pipe(sm, subcore, instruction, now);
-    if (instruction->bank_cycles[false][0] | instruction->bank_cycles[false][1])
-        now += read_banks(sm, subcore, warp, instruction->bank_cycles[issued_last]);
+    return sm->register_window ? read_banks(sm, subcore, instruction, issued_last, now) : 0;
+}
+
+// The rest. Of an instruction that `is_simple` and not late, that is only write_results. Returns
+// whether the warp goes to a barrier or to sleep.
+static inline bool finish_execution(sm_state *sm, subcore_state *subcore, warp_state *warp,
+                                    uint64_t late_cycles) {
+    const decoded_op *instruction = warp->next;
+    uint64_t now = sm->now, start = now + late_cycles;
+    if (instruction->interval > 2)
+        wheel_postpone(sm, rivals_for(sm, subcore, instruction->pipe), now + instruction->interval);
+    if (late_cycles)
+        hold_operand_stage(sm, subcore, warp, (unsigned)late_cycles);
     else if (instruction->queue_cycles)
-        now += join_memory_queue(sm, subcore, instruction, now);
-    uint64_t written = wait_until(now + instruction->latency, FOR_RESULT);
-    warp->scoreboard[instruction->overwritten[0]] = written;
-    warp->scoreboard[instruction->overwritten[1]] = written;
+        start += join_memory_queue(sm, subcore, instruction, now);
+    uint64_t written = write_results(warp, instruction, start);
     if (!instruction->has_side_effects)
         return false;
     if (instruction->merges_results)

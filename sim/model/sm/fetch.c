@@ -35,6 +35,17 @@ void fetch_free(sm_state *sm) {
     ring_free(&sm->cluster.replies);
 }
 
+// With a perfect cache, every instruction has line 0.
+static void forget_settled_lines(const sm_state *sm, subcore_state *subcore) {
+    subcore->first_settled_line = 0;
+    subcore->settled_lines = sm->config->instruction_cache.perfect;
+}
+
+void fetch_forget_settled_lines(sm_state *sm) {
+    for (unsigned i = 0; i < sm->subcore_count; i++)
+        forget_settled_lines(sm, &sm->subcores[i]);
+}
+
 static void flush(sm_state *sm, cache_id id) {
     cache_reset(&sm->caches[id], sm->caches[id].tags.line_count);
     for (subcore_state *subcore = sm->subcores; subcore < sm->subcores + sm->config->sm.subcores;
@@ -44,6 +55,7 @@ static void flush(sm_state *sm, cache_id id) {
             memset(l0->lines, 0, l0->count * sizeof *l0->lines);
         l0->used = false;
         l0->stream_end = 0;
+        forget_settled_lines(sm, subcore);
     }
 }
 
@@ -111,8 +123,11 @@ static uint64_t fill_l0(sm_state *sm, uint64_t slot, traffic_type type, uint64_t
         return 0;
     l0->used = true;
     l0_line *entry = &l0->lines[(uint32_t)line % l0->count];
-    if (entry->line != line)
-        *entry = (l0_line){line, sm->now + cache_behind(sm, type)->config->latency};
+    if (entry->line == line)
+        return entry->ready_at;
+    if (type == INST_ACC_R)
+        forget_settled_lines(sm, subcore_of(sm, slot));
+    *entry = (l0_line){line, sm->now + cache_behind(sm, type)->config->latency};
     return entry->ready_at;
 }
 
@@ -167,20 +182,30 @@ static bool look_up(sm_state *sm, warp_state *warp, traffic_type type, uint64_t 
     // A miss outside the stream starts a new one.
     if (l0->stream_end - line - 1 > sm->config->fetch.stream_lines)
         l0->stream_end = line + 1;
+    if (type == INST_ACC_R)
+        forget_settled_lines(sm, subcore_of(sm, slot));
     return true;
 }
 
-// If the stream of prefetched code has reached the warp's line, it is extended to
-// fetch.stream_lines past that line, or to the end of the code.
-static void stream_ahead(sm_state *sm, const warp_state *warp, uint64_t address) {
+static uint64_t line_of_code(const sm_state *sm, const program *code, uint32_t pc) {
+    return (code->address + pc) >> sm->caches[INSTRUCTION_CACHE].line_bits;
+}
+
+// Whether the stream of prefetched code is less than fetch.stream_lines past this line, and has
+// code left to fetch.
+static bool stream_is_short(const sm_state *sm, const l0_cache *l0, const program *code,
+                            uint64_t line) {
+    uint64_t reach = sm->config->fetch.stream_lines;
+    return l0->stream_end - line - 1 < reach && l0->count > reach &&
+           l0->stream_end <= line_of_code(sm, code, code->last_pc);
+}
+
+static void stream_ahead(sm_state *sm, const warp_state *warp, uint64_t line) {
     unsigned slot = slot_of(sm, warp), line_bits = sm->caches[INSTRUCTION_CACHE].line_bits;
     l0_cache *l0 = &subcore_of(sm, slot)->code;
-    uint64_t line = address >> line_bits, reach = sm->config->fetch.stream_lines;
-    if (l0->stream_end - line - 1 >= reach || l0->count <= reach)
-        return;
     const program *code = warp->block->kernel->code;
-    uint64_t last = min64(line + reach, (code->address + code->last_pc) >> line_bits);
-    for (; l0->stream_end <= last; l0->stream_end++) {
+    forget_settled_lines(sm, subcore_of(sm, slot));
+    for (; stream_is_short(sm, l0, code, line); l0->stream_end++) {
         if (find_in_l0(l0, l0->stream_end))
             continue;
         if (l0->stream_end - line > sm->config->fetch.miss_stream_lines &&
@@ -195,15 +220,47 @@ static void stream_ahead(sm_state *sm, const warp_state *warp, uint64_t address)
     }
 }
 
+static bool is_settled(const sm_state *sm, const l0_cache *l0, const program *code,
+                       uint32_t fetch_line) {
+    uint64_t line = line_of_code(sm, code, 0) + fetch_line - 1;
+    const l0_line *entry = find_in_l0(l0, line);
+    return entry && entry->ready_at < sm->now && !stream_is_short(sm, l0, code, line);
+}
+
+// Once a loop is in the L0, its look-ups do nothing, and the issue stage skips them. This widens
+// the stretch of lines that it skips, towards the one that the warp has just looked up.
+static void settle_lines(const sm_state *sm, subcore_state *subcore, const warp_state *warp) {
+    const program *code = warp->block->kernel->code;
+    uint32_t reached = warp->fetched_line;
+    uint32_t first = subcore->settled_lines ? subcore->first_settled_line : reached;
+    uint32_t end = first + subcore->settled_lines;
+    while (end <= reached && is_settled(sm, &subcore->code, code, end))
+        end++;
+    while (first > reached && is_settled(sm, &subcore->code, code, first - 1))
+        first--;
+    subcore->first_settled_line = first;
+    subcore->settled_lines = end - first;
+}
+
+// Returns false on a reservation fail.
+static bool fetch_code(sm_state *sm, warp_state *warp) {
+    subcore_state *subcore = subcore_of(sm, slot_of(sm, warp));
+    const program *code = warp->block->kernel->code;
+    if (!look_up(sm, warp, INST_ACC_R, code->address + warp->next->pc))
+        return false;
+    warp->fetched_line = warp->next->fetch_line;
+    uint64_t line = line_of_code(sm, code, warp->next->pc);
+    if (stream_is_short(sm, &subcore->code, code, line))
+        stream_ahead(sm, warp, line);
+    else if (!(sm->issue_extras & MIXES_KERNELS) && !sm->is_polled)
+        settle_lines(sm, subcore, warp);
+    return true;
+}
+
 uint64_t fetch_operands(sm_state *sm, warp_state *warp) {
     const decoded_op *next = warp->next;
-    if (next->fetch_line != warp->fetched_line) {
-        uint64_t address = warp->block->kernel->code->address + next->pc;
-        if (!look_up(sm, warp, INST_ACC_R, address))
-            return OPEN_ENDED;
-        warp->fetched_line = next->fetch_line;
-        stream_ahead(sm, warp, address);
-    }
+    if (next->fetch_line != warp->fetched_line && !fetch_code(sm, warp))
+        return OPEN_ENDED;
     if (next->constant_line & ~warp->constant_lines && !warp->fetching) {
         if (!look_up(sm, warp, CONST_ACC_R, CONSTANT_BASE + next->constant_offset))
             return OPEN_ENDED;

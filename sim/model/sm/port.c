@@ -46,15 +46,25 @@ static inline uint64_t departure(const sm_state *sm) {
     return ticks_of(sm->now + max64(sm->port.delay, sm->config->l1_bypass_latency));
 }
 
+static inline void send_to_slice(sm_state *sm, const message *request, uint64_t leaves_at,
+                                 uint64_t packets) {
+    unsigned slice = entry_slice_for(sm->port.map, sm->index, request);
+    link_send_with_peer(sm->port.out, request, leaves_at,
+                        count_flits(sm, request, packets, TO_MEMORY), slice);
+}
+
 static inline void send(sm_state *sm, const message *request, uint64_t leaves_at) {
     network_port *port = &sm->port;
     for (unsigned left = request->sectors, part; left; left &= ~part) {
         part = left & sector_group(left, port->span);
         uint64_t packets = count_sectors(part);
-        message *sent =
-            link_send(port->out, request, leaves_at, count_flits(sm, request, packets, TO_MEMORY));
-        sent->sectors = (uint8_t)part;
-        sent->peer = (uint16_t)entry_slice_for(port->map, sm->index, sent);
+        if (part == request->sectors) {
+            send_to_slice(sm, request, leaves_at, packets);
+        } else {
+            message some = *request;
+            some.sectors = (uint8_t)part;
+            send_to_slice(sm, &some, leaves_at, packets);
+        }
         count_awaited(sm, packets);
         if (!returns_data(request->type))
             count_unacknowledged(sm, request, (int64_t)packets);
@@ -70,10 +80,7 @@ void port_send_past_l1(sm_state *sm, const message *request) {
 }
 
 void port_send_prefetch(sm_state *sm, const message *request) {
-    network_port *port = &sm->port;
-    message *sent =
-        link_send(port->out, request, departure(sm), count_flits(sm, request, 1, TO_MEMORY));
-    sent->peer = (uint16_t)entry_slice_for(port->map, sm->index, sent);
+    send_to_slice(sm, request, departure(sm), 1);
     request->counts->in_flight++;
 }
 

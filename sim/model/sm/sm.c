@@ -44,8 +44,10 @@ static void init_schedulers(sm_state *sm) {
                                .index = i,
                                .self = policy,
                                .next_instruction = describe_next_instruction};
-    for (size_t slot = 0; slot < config_warp_slots(config); slot++)
+    for (size_t slot = 0; slot < config_warp_slots(config); slot++) {
+        sm->subcore_by_slot[slot] = (uint8_t)(slot % config->sm.subcores);
         subcore_of(sm, slot)->scheduler.members |= bit(slot);
+    }
 }
 
 void sm_init(sm_state *sm, const gpu_config *config, size_t index, size_t scoreboard_size,
@@ -56,6 +58,7 @@ void sm_init(sm_state *sm, const gpu_config *config, size_t index, size_t scoreb
         .config = config,
         .index = index,
         .dual_issues = config->sm.issue_width > 1,
+        .register_window = config->sm.register_window,
         .subcore_count = (uint8_t)config->sm.subcores,
         .warps = alloc_cache_aligned(slots, sizeof(warp_state)),
         .blocks = wl_resize(NULL, config->sm.max_blocks, sizeof(block_state)),
@@ -121,34 +124,38 @@ static uint64_t drain(sm_state *sm) {
     return sm->now + 1;
 }
 
+// All that comes before the issue stage. It is kept out of line, because most cycles skip it.
+static __attribute__((noinline)) void memory_step(sm_state *sm, bool every_cycle) {
+    // A warp that these steps let go on may start a fetch, which lowers this.
+    sm->memory_due = NEVER;
+    uint64_t next_reply = port_step(sm);
+    if (ring_count(&sm->cluster.replies))
+        fetch_step(sm);
+    uint64_t next_work = min64(next_reply, lsu_step(sm));
+    if (sm->async)
+        next_work = min64(next_work, async_step(sm));
+    sm->memory_due = min64(sm->memory_due, next_work);
+    // A constant load may have just missed.
+    if (ring_count(&sm->cluster.replies))
+        sm->memory_due = min64(sm->memory_due, fetch_step(sm));
+    if (sm->prefetching)
+        sm->memory_due = min64(sm->memory_due, prefetch_step(sm));
+    // The oracle simulates one cycle in each call, and so always comes here.
+    if (every_cycle)
+        sm->memory_due = min64(sm->memory_due, poll_warps(sm));
+}
+
 uint64_t sm_run(sm_state *sm, uint64_t *due, uint64_t end, bool every_cycle) {
     uint64_t now = every_cycle ? end - 1 : *due;
     // Replies and credits may have come since the last call.
     sm->memory_due = now;
     while (now < end) {
         sm->now = now;
-        if (now >= sm->memory_due) {
-            // A warp that these steps let go on may start a fetch, which lowers this.
-            sm->memory_due = NEVER;
-            uint64_t next_reply = port_step(sm);
-            if (ring_count(&sm->cluster.replies))
-                fetch_step(sm);
-            uint64_t next_work = min64(next_reply, lsu_step(sm));
-            if (sm->async)
-                next_work = min64(next_work, async_step(sm));
-            sm->memory_due = min64(sm->memory_due, next_work);
-            // A constant load may have just missed.
-            if (ring_count(&sm->cluster.replies))
-                sm->memory_due = min64(sm->memory_due, fetch_step(sm));
-            if (sm->prefetching)
-                sm->memory_due = min64(sm->memory_due, prefetch_step(sm));
-            // The oracle simulates one cycle in each call, and so always comes here.
-            if (every_cycle)
-                sm->memory_due = min64(sm->memory_due, poll_warps(sm));
-        }
+        if (now >= sm->memory_due)
+            memory_step(sm, every_cycle);
         uint64_t next = issue_step(sm);
         next = min64(next, sm->memory_due);
-        if (sm->finished_blocks | sm->calls_dispatcher) {
+        if (UNLIKELY(sm->finished_blocks || sm->calls_dispatcher)) {
             uint64_t drained = sm->finished_blocks == sm->resident_blocks ? drain(sm) : now;
             if (drained == now) {
                 *due = next;

@@ -152,6 +152,8 @@ typedef struct {
     uint64_t free_at[PIPE_COUNT + 1]; // that of PIPE_NONE stays 0
     uint64_t banks_free_at[2];        // the even register banks, and the odd
     uint64_t accounted;               // the first cycle not yet counted as an issue or a stall
+    // The `fetch_line`s whose look-up in the L0 would find them ready and change nothing.
+    uint32_t first_settled_line, settled_lines;
     uint64_t queued_accesses, return_free_at;
     uint64_t queue_free_at; // when its memory queue has sent all the registers that it holds
     warpline_subcore scheduler;
@@ -239,10 +241,13 @@ typedef struct {
     bool calls_dispatcher; // a block has run PREEXIT
     bool is_polled;        // it runs as the oracle, and does not use the wheel
     uint8_t issue_extras;  // any of the flags above
+    bool is_usual;         // it has none of those, four sub-cores, and no dual issue
     uint8_t subcore_count;
+    uint64_t register_window; // the config's
     const gpu_config *config;
     warp_state *warps;
     struct async_state *async; // NULL if the trace needs none; see async/units.h
+    uint8_t subcore_by_slot[MAX_WARPS];
     subcore_state subcores[MAX_SUBCORES];
 
     load_store_unit lsu;
@@ -256,7 +261,8 @@ typedef struct {
     uint64_t issued, issued_lanes;             // a run counts in full once a warp begins it
     bool awaits_stores;                        // see sm_stays_for_stores
     uint64_t barrier_free_at;
-    uint64_t registers_used, shared_used, carve_out, l1_kernel;
+    uint64_t registers_used, shared_used, carve_out;
+    uint64_t l1_kernel, last_kernel; // serials: that which sized the L1, and that of the last block
     uint64_t block_count, next_start, active_since;
     uint64_t *scoreboards;
     size_t scoreboard_size, index;
@@ -275,8 +281,7 @@ static inline unsigned slot_of(const sm_state *sm, const warp_state *warp) {
 }
 
 static inline subcore_state *subcore_of(sm_state *sm, uint64_t slot) {
-    uint64_t count = sm->subcore_count;
-    return &sm->subcores[slot - quotient(slot, count) * count];
+    return &sm->subcores[sm->subcore_by_slot[slot]];
 }
 
 // The first cycle at which the warp's wait is over and the pipe that it needs is free.
@@ -325,6 +330,8 @@ void fetch_init(sm_state *sm);
 void fetch_free(sm_state *sm);
 // Flushes the caches that do not keep their contents from one kernel to the next.
 void fetch_new_kernel(sm_state *sm, const sm_kernel *kernel);
+// A block of another kernel has come, whose lines of code have the same numbers.
+void fetch_forget_settled_lines(sm_state *sm);
 // Looks up what the warp's next instruction needs, and returns when it is all here, or OPEN_ENDED.
 uint64_t fetch_operands(sm_state *sm, warp_state *warp);
 void fetch_send(void *owner, const message *request);

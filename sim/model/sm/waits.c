@@ -3,8 +3,11 @@
 #include "sim/model/sm/async/units.h"
 #include "sim/model/sm/profiler.h"
 
-static const decoded_op end_of_warp = {
-    .kind = OP_END, .pipe = PIPE_NONE, .needs_slow_path = true, .hold = 1};
+static const decoded_op end_of_warp = {.kind = OP_END,
+                                       .pipe = PIPE_NONE,
+                                       .checks = ALWAYS_CHECKED,
+                                       .needs_slow_path = true,
+                                       .hold = 1};
 
 void warp_release(sm_state *sm, warp_state *warp, uint64_t wait) {
     unsigned slot = slot_of(sm, warp);
@@ -94,7 +97,9 @@ static uint64_t wait_for_all_results(const warp_state *warp) {
     return wait;
 }
 
-__attribute__((noinline)) uint64_t slow_path_wait(sm_state *sm, warp_state *warp) {
+// What the next instruction waits for besides its first INLINE_WAITS scoreboard entries. This also
+// starts any fetch that it needs, and takes a warp that has ended out of its block's barriers.
+static __attribute__((noinline)) uint64_t slow_path_wait(sm_state *sm, warp_state *warp) {
     const decoded_op *next = warp->next;
     if (next->kind == OP_END) {
         release_from_barrier(sm, barriers_leave(&warp->block->barriers, slot_of(sm, warp)));
@@ -117,5 +122,16 @@ __attribute__((noinline)) uint64_t slow_path_wait(sm_state *sm, warp_state *warp
     // A commit reuses the record of the oldest group, so that group must have finished.
     if (next->kind == OP_ASYNC_COMMIT)
         return max64(wait, async_wait(warp, ASYNC_GROUPS - 2));
+    return wait;
+}
+
+uint64_t operand_wait(sm_state *sm, warp_state *warp) {
+    const decoded_op *next = warp->next;
+    uint64_t wait = scoreboard_wait(warp);
+    if (is_settled_line(subcore_of(sm, slot_of(sm, warp)), next->fetch_line) && !warp->fetching)
+        warp->fetched_line = next->fetch_line;
+    if (next->checks & ~warp->constant_lines || warp->fetching ||
+        next->fetch_line != warp->fetched_line)
+        wait = max64(wait, slow_path_wait(sm, warp));
     return wait;
 }

@@ -21,9 +21,6 @@ void warp_release(sm_state *sm, warp_state *warp, uint64_t wait);
 void warp_suspend(sm_state *sm, warp_state *warp, const decoded_op *instruction);
 // Works out again the waits of these warps, which are all waiting on memory.
 void warps_resume(sm_state *sm, uint64_t warps);
-// What the next instruction waits for besides its first INLINE_WAITS scoreboard entries. This also
-// starts any fetch that it needs, and takes a warp that has ended out of its block's barriers.
-uint64_t slow_path_wait(sm_state *sm, warp_state *warp);
 
 // Makes the instruction's results last until `wait`, and adds `pending` to the number of accesses
 // that each of them waits for.
@@ -46,27 +43,28 @@ static inline uint64_t scoreboard_wait(const warp_state *warp) {
 }
 
 // All that the warp's next instruction waits for.
-static inline uint64_t operand_wait(sm_state *sm, warp_state *warp) {
-    const decoded_op *next = warp->next;
-    uint64_t wait = scoreboard_wait(warp);
-    if (next->needs_slow_path | warp->fetching | (next->fetch_line ^ warp->fetched_line) |
-        (next->constant_line & ~warp->constant_lines))
-        wait = max64(wait, slow_path_wait(sm, warp));
-    return wait;
+uint64_t operand_wait(sm_state *sm, warp_state *warp);
+
+static inline bool is_settled_line(const subcore_state *subcore, uint32_t fetch_line) {
+    return fetch_line - subcore->first_settled_line < subcore->settled_lines;
 }
 
-// The same, more quickly, when the instruction just before it in the code has just issued.
-static inline uint64_t operand_wait_in_run(sm_state *sm, warp_state *warp) {
-    uint64_t wait = scoreboard_wait(warp);
-    return warp->next->checks & ~warp->constant_lines ? max64(wait, slow_path_wait(sm, warp))
-                                                      : wait;
+// The same, more quickly, for a warp that has just issued.
+static inline uint64_t operand_wait_after_issue(sm_state *sm, const subcore_state *subcore,
+                                                warp_state *warp) {
+    const decoded_op *next = warp->next;
+    if (UNLIKELY(next->checks & ~warp->constant_lines ||
+                 !is_settled_line(subcore, next->fetch_line)))
+        return operand_wait(sm, warp);
+    warp->fetched_line = next->fetch_line;
+    return scoreboard_wait(warp);
 }
 
 // The warp waits for the later of `earliest` and `operands`.
 static inline void warp_set_wait(sm_state *sm, const subcore_state *subcore, warp_state *warp,
                                  uint64_t warp_bit, uint64_t earliest, uint64_t operands) {
     warp->wait = max64(earliest, operands);
-    if (!has_known_end(warp->wait)) {
+    if (UNLIKELY(!has_known_end(warp->wait))) {
         // A scoreboard entry with accesses pending still holds the cause of an earlier wait.
         if (wait_end(warp->wait) != OPEN_ENDED || cause_of(warp->wait) < FOR_FETCH)
             warp->wait = wait_until(OPEN_ENDED, FOR_MEMORY);
@@ -75,6 +73,7 @@ static inline void warp_set_wait(sm_state *sm, const subcore_state *subcore, war
         sm->awake &= ~warp_bit;
         return;
     }
+    uint64_t cycle = ready_at(subcore, warp);
     sm->wants[warp->next->pipe] |= warp_bit;
-    wheel_add(sm, warp_bit, ready_at(subcore, warp));
+    wheel_add(sm, warp_bit, cycle);
 }

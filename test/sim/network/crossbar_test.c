@@ -17,7 +17,7 @@ static void start(const char *settings) {
 
 static void send_write(size_t from, uint16_t to, uint64_t cycle, uint64_t flits) {
     message write = request_for(GLOBAL_ACC_W, 0, 1);
-    link_send(&network.inputs[from].link, &write, ticks_of(cycle), flits)->peer = to;
+    link_send_with_peer(&network.inputs[from].link, &write, ticks_of(cycle), flits, to);
 }
 
 static uint64_t next_arrival(size_t at) {

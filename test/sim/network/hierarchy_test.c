@@ -122,7 +122,7 @@ static void start(const char *settings, direction way) {
 
 static void send_line(traffic_type type, size_t from, uint16_t to) {
     message line = request_for(type, 0, 0xf);
-    link_send(&network.inputs[from].link, &line, 0, 4)->peer = to;
+    link_send_with_peer(&network.inputs[from].link, &line, 0, 4, to);
 }
 
 Test(hierarchy, sms_of_one_tpc_take_turns_and_others_do_not) {

@@ -25,7 +25,7 @@ static void start(const char *settings) {
 static void send_sector(size_t from, size_t to) {
     message write = request_for(GLOBAL_ACC_W, 0, 1);
     uint64_t flits = packet_flits(&network.config->network, GLOBAL_ACC_W, TO_MEMORY);
-    link_send(&network.inputs[from], &write, 0, flits)->peer = (uint16_t)to;
+    link_send_with_peer(&network.inputs[from], &write, 0, flits, to);
 }
 
 // Runs until all is delivered, and returns the cycle at which the last message left the network.

@@ -6,6 +6,9 @@
 
 enum { HOST_LINE = 64 }; // the bytes in a line of the host's caches
 
+// Tells the compiler to lay out the other path as the straight one.
+#define UNLIKELY(condition) __builtin_expect(!!(condition), false)
+
 // Runs the body with `index` at each set bit of `mask`, lowest first.
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define FOR_EACH_BIT(index, mask)                                                                  \

@@ -13,8 +13,6 @@
 #include "traces/lib/wlt/access.h"
 #include "traces/lib/wlt/operand_words.h"
 
-#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
-
 _Static_assert(+WLT_MAX_STARTS == +WLT_TRACKS, "a warp's starts are its slots");
 
 struct wlt_warp {
