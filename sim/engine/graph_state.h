@@ -67,6 +67,7 @@ struct graph {
     uint64_t reached;   // the first cycle that the stages after the first have yet to simulate
     uint64_t windows;
     bool shares_window;
+    bool resumes_later; // the first stage must run again in this window
 };
 
 static inline void *component_at(const component_group *group, size_t index) {

@@ -64,19 +64,23 @@ static void deliver_wakes(graph *self, const graph_stage *stage) {
 
 static void start_stage(graph *self, size_t stage, uint64_t start, uint64_t end, bool shares) {
     self->stage = stage;
-    self->window = (time_window){start, end, self->options.every_cycle, NEVER};
+    self->window = (time_window){start, end, self->options.every_cycle, NEVER, shares};
     if (shares)
         thread_pool_start(self->threads, run_shard, self, self->stages[stage].shard_count);
     for (size_t i = 0; !shares && i < self->stages[stage].shard_count; i++)
         run_shard(self, i);
 }
 
+static void run_stage(graph *self, size_t stage, uint64_t start, uint64_t end, bool shares) {
+    start_stage(self, stage, start, end, shares);
+    if (shares)
+        thread_pool_finish(self->threads);
+}
+
 static void run_later_stages(graph *self, size_t first, uint64_t end, bool shares) {
     deliver_wakes(self, &self->stages[0]);
     for (size_t stage = first; stage < self->stage_count; stage++) {
-        start_stage(self, stage, self->reached, end, shares);
-        if (shares)
-            thread_pool_finish(self->threads);
+        run_stage(self, stage, self->reached, end, shares);
         deliver_wakes(self, &self->stages[stage]);
     }
     self->reached = end;
@@ -99,9 +103,7 @@ static bool controller_is_apart(const graph *self) {
 uint64_t graph_run_window(graph *self, uint64_t start, uint64_t end) {
     double started = self->threads ? seconds_now() : 0;
     bool shares = self->shares_window;
-    start_stage(self, 0, start, end, shares);
-    if (shares)
-        thread_pool_finish(self->threads);
+    run_stage(self, 0, start, end, shares);
     time_window window = self->window;
     for (size_t i = 0; i < self->stages[0].shard_count; i++)
         window.controller_due = min64(window.controller_due, self->shards[i].window.controller_due);
@@ -115,6 +117,9 @@ uint64_t graph_run_window(graph *self, uint64_t start, uint64_t end) {
         thread_pool_finish(self->threads);
         deliver_wakes(self, &self->stages[1]);
     }
+    if (self->resumes_later)
+        run_stage(self, 0, start, window.end, shares);
+    self->resumes_later = false;
     if (window.end > self->reached)
         run_later_stages(self, overlaps ? 2 : 1, window.end, shares);
 
@@ -138,6 +143,10 @@ void graph_resume(graph *self, component_id component, time_window *window) {
     if (shard->prefetched & bit(component.group))
         group->prefetcher->at_once(component_at(group, component.index), window);
     step(group, table, component.index, window);
+}
+
+void graph_resume_later(graph *self) {
+    self->resumes_later = true;
 }
 
 uint64_t graph_next_work(const graph *self) {
