@@ -11,7 +11,7 @@
 #include "sim/engine/component.h"
 
 typedef struct {
-    void (*stage)(void *component, size_t stage);
+    void (*stage)(void *component, size_t stage, const time_window *window);
     size_t stages;
     // For a component that runs with none before it: a switch, or one that the controller resumes.
     void (*at_once)(void *component, const time_window *window);
@@ -26,10 +26,11 @@ static inline bool host_prefetch_pays(size_t components, const time_window *wind
 
 // Issues the prefetches that go just before the `nth` of the listed components runs.
 static inline void host_prefetch_ahead(const host_prefetcher *plan, char *components, size_t size,
-                                       const uint16_t *listed, size_t count, size_t nth) {
+                                       const uint16_t *listed, size_t count, size_t nth,
+                                       const time_window *window) {
     for (size_t stage = 0; stage < plan->stages; stage++) {
         size_t last = nth + plan->stages - 1 - stage;
         for (size_t i = nth ? last : 0; i <= last && i < count; i++)
-            plan->stage(components + listed[i] * size, stage);
+            plan->stage(components + listed[i] * size, stage, window);
     }
 }

@@ -42,7 +42,7 @@ static void run_group(const graph *self, graph_shard *shard, size_t number) {
     for (size_t nth = 0; nth < count; nth++) {
         if (prefetches)
             host_prefetch_ahead(group->prefetcher, group->components, group->size, listed, count,
-                                nth);
+                                nth, window);
         step(group, table, listed[nth], window);
     }
 }

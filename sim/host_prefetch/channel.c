@@ -23,7 +23,8 @@ static void prefetch_requests(dram_channel *channel) {
                         min64(channel->queued_sectors / 2, 64) * sizeof(dram_request));
 }
 
-static void prefetch_stage(void *component, size_t stage) {
+static void prefetch_stage(void *component, size_t stage, const time_window *window) {
+    (void)window;
     dram_channel *channel = component;
     if (stage == 0)
         host_prefetch_bytes(channel, 0, offsetof(dram_channel, limits[GROUP_LIMIT + 8]));

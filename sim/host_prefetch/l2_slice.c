@@ -27,13 +27,14 @@ static void prefetch_messages(const slice_links *links, const cache *store) {
     host_prefetch_cache_misses(store, misses);
 }
 
-static void prefetch_sets(const l2_slice *slice, const link_queue *requests) {
+static void prefetch_sets(const l2_slice *slice, link_queue *requests, const time_window *window) {
+    host_prefetch_link_arrivals(requests, window);
     FOR_EACH_PREFETCHED (request, requests)
         host_prefetch_cache_set(&slice->cache,
                                 line_address_in_slice(slice->map, &slice->cache, request));
 }
 
-static void prefetch_stage(void *component, size_t stage) {
+static void prefetch_stage(void *component, size_t stage, const time_window *window) {
     l2_slice *slice = component;
     if (stage == 0) {
         host_prefetch_bytes(slice, 0, sizeof *slice);
@@ -43,11 +44,12 @@ static void prefetch_stage(void *component, size_t stage) {
     } else if (stage == 2) {
         prefetch_messages(&slice->links, &slice->cache);
     } else if (stage == 3) {
+        host_prefetch_link_arrivals(slice->links.from_dram, window);
         FOR_EACH_PREFETCHED (data, slice->links.from_dram)
             host_prefetch_cache_fill(&slice->cache, data);
-        prefetch_sets(slice, slice->near.link);
+        prefetch_sets(slice, slice->near.link, window);
         if (slice->far.link)
-            prefetch_sets(slice, slice->far.link);
+            prefetch_sets(slice, slice->far.link, window);
     } else {
         FOR_EACH_PREFETCHED (data, slice->links.from_dram)
             host_prefetch_cache_waiters(&slice->cache, data);

@@ -1,6 +1,7 @@
 // What the two ends of a link are likely to use in a window; see sim/engine/host_prefetch.h.
 #pragma once
 
+#include "sim/engine/component.h"
 #include "sim/host_prefetch/containers.h"
 #include "sim/model/link.h"
 
@@ -38,8 +39,15 @@ static inline uint32_t host_prefetch_link_sends(link_queue *link) {
 }
 
 static inline void host_prefetch_link_takes(link_queue *link) {
-    uint32_t most = estimate_moves(&link->next_before, link->next, 16);
+    uint32_t most = estimate_moves(&link->next_before, link->next, 4);
     uint32_t count = WL_MIN(link->slots.tail - link->next, most);
     link->prefetched_end = link->next + count;
     prefetch_slots(link, link->next, count);
+}
+
+// Of the messages that host_prefetch_link_takes chose, keeps those that arrive within the window.
+static inline void host_prefetch_link_arrivals(link_queue *link, const time_window *window) {
+    while (link->prefetched_end - link->next - 1 < MOST_PREFETCHED &&
+           link_slot(link, link->prefetched_end - 1)->time >= ticks_of(window->end))
+        link->prefetched_end--;
 }

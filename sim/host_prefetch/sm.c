@@ -116,7 +116,9 @@ static void (*const stages[])(sm_state *) = {prefetch_self,    prefetch_queues, 
                                              prefetch_fills,   prefetch_warps,  prefetch_streams,
                                              prefetch_operands};
 
-static void prefetch_stage(void *sm, size_t stage) {
+static void prefetch_stage(void *sm, size_t stage, const time_window *window) {
+    if (stages[stage] == prefetch_fills)
+        host_prefetch_link_arrivals(((sm_state *)sm)->port.in, window);
     stages[stage](sm);
 }
 

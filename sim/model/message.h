@@ -31,6 +31,11 @@ static inline unsigned count_sectors(unsigned sectors) {
     return counts[(uint8_t)sectors];
 }
 
+// That of the lowest of them.
+static inline uint64_t address_of_sectors(uint64_t chunk, unsigned sectors) {
+    return warpline_address_of(&(message){.chunk = chunk, .sectors = (uint8_t)sectors});
+}
+
 static inline uint64_t message_address(const message *about) {
     return warpline_address_of(about);
 }

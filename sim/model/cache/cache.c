@@ -91,9 +91,7 @@ static inline void count_access(cache *self, const message *request, unsigned hi
 }
 
 // The L2 carries out atomics, which leaves their sectors changed.
-static void finish_atomic(cache *self, const message *request, uint32_t line) {
-    if (!is_atomic(request->type) || !is_l2(self))
-        return;
+static void write_atomic_result(cache *self, const message *request, uint32_t line) {
     if (line != NO_LINE && policy_for(self, request) == WRITE_BACK) {
         // A sector that it found may have left while it waited for the others, and now comes back.
         make_valid(&self->tags.lines[line], request->sectors);
@@ -103,6 +101,11 @@ static void finish_atomic(cache *self, const message *request, uint32_t line) {
     message result = *request;
     result.type = L2_WRBK_ACC;
     self->wiring.send(self->wiring.owner, &result);
+}
+
+static inline void finish_atomic(cache *self, const message *request, uint32_t line) {
+    if (is_atomic(request->type) && is_l2(self))
+        write_atomic_result(self, request, line);
 }
 
 // Reads and writes

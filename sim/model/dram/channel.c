@@ -108,11 +108,11 @@ static inline busy_bank next_command(const dram_channel *channel, uint64_t index
 }
 
 static inline void insert_bank(const dram_channel *channel, bank_list *list, uint64_t index) {
-    busy_bank inserted = next_command(channel, index);
+    uint64_t order = channel->banks[index].serving->order;
     unsigned at = list->count++;
-    for (; at && list->banks[at - 1].order > inserted.order; at--)
+    for (; at && list->banks[at - 1].order > order; at--)
         list->banks[at] = list->banks[at - 1];
-    list->banks[at] = inserted;
+    list->banks[at] = next_command(channel, index);
 }
 
 static inline void remove_bank(bank_list *list, unsigned position) {
@@ -206,18 +206,20 @@ static inline void change_occupancy(dram_channel *channel, int64_t sectors, uint
     channel->activity.sector_ticks -= (uint64_t)sectors * now;
 }
 
-static void enqueue(dram_channel *channel, const message *data, uint64_t slice, uint64_t now) {
-    uint64_t local = address_in_channel(channel->map, message_address(data));
+static void enqueue(dram_channel *channel, const message *data, unsigned sectors, uint64_t slice,
+                    uint64_t now) {
+    uint64_t local = address_in_channel(channel->map, address_of_sectors(data->chunk, sectors));
     unsigned index = bank_of(channel->map, local);
     dram_request *request = channel->free_requests;
     channel->free_requests = request->younger;
     *request = (dram_request){.row = row_of(channel->map, local),
                               .order = channel->arrivals++,
-                              .bursts_left = bursts_for(channel, data->sectors),
+                              .bursts_left = bursts_for(channel, sectors),
                               .slice = (uint16_t)slice,
-                              .sectors = (uint8_t)count_sectors(data->sectors),
+                              .sectors = (uint8_t)count_sectors(sectors),
                               .writes = is_write(data->type),
                               .data = *data};
+    request->data.sectors = (uint8_t)sectors;
     int kind = request->writes && channel->config->write_batch ? WRITE : READ;
     bank_queue *queue = &channel->banks[index].waiting[kind];
     *queue->end = request;
@@ -236,14 +238,14 @@ static void admit(dram_channel *channel, uint64_t now) {
         link_queue *link = &channel->from_slices[slice];
         uint64_t following = slice + 1 == slices ? 0 : slice + 1;
         if (link_next_arrival(link) <= now) {
-            message part = *link_peek(link);
-            log_request(&channel->log, &part, slice, now);
+            const message *head = link_peek(link);
+            log_request(&channel->log, head, slice, now);
             // A line may lie in several banks.
             uint64_t span = min64(bit(lowest_bit(channel->map->bank_bits | CHUNK_BYTES)),
                                   bit(channel->map->row_shift));
-            for (unsigned left = part.sectors; left; left &= ~part.sectors) {
-                part.sectors = (uint8_t)(left & sector_group(left, span));
-                enqueue(channel, &part, slice, now);
+            for (unsigned left = head->sectors, part; left; left &= ~part) {
+                part = left & sector_group(left, span);
+                enqueue(channel, head, part, slice, now);
             }
             link_take(link, now);
             channel->next_slice = following;

@@ -37,7 +37,7 @@ void fetch_free(sm_state *sm) {
 
 // With a perfect cache, every instruction has line 0.
 static void forget_settled_lines(const sm_state *sm, subcore_state *subcore) {
-    subcore->first_settled_line = 0;
+    subcore->first_settled_line = subcore->settled_constants = 0;
     subcore->settled_lines = sm->config->instruction_cache.perfect;
 }
 
@@ -125,8 +125,7 @@ static uint64_t fill_l0(sm_state *sm, uint64_t slot, traffic_type type, uint64_t
     l0_line *entry = &l0->lines[(uint32_t)line % l0->count];
     if (entry->line == line)
         return entry->ready_at;
-    if (type == INST_ACC_R)
-        forget_settled_lines(sm, subcore_of(sm, slot));
+    forget_settled_lines(sm, subcore_of(sm, slot));
     *entry = (l0_line){line, sm->now + cache_behind(sm, type)->config->latency};
     return entry->ready_at;
 }
@@ -220,11 +219,15 @@ static void stream_ahead(sm_state *sm, const warp_state *warp, uint64_t line) {
     }
 }
 
+static bool is_ready_in(const sm_state *sm, const l0_cache *l0, uint64_t line) {
+    const l0_line *entry = find_in_l0(l0, line);
+    return entry && entry->ready_at < sm->now;
+}
+
 static bool is_settled(const sm_state *sm, const l0_cache *l0, const program *code,
                        uint32_t fetch_line) {
     uint64_t line = line_of_code(sm, code, 0) + fetch_line - 1;
-    const l0_line *entry = find_in_l0(l0, line);
-    return entry && entry->ready_at < sm->now && !stream_is_short(sm, l0, code, line);
+    return is_ready_in(sm, l0, line) && !stream_is_short(sm, l0, code, line);
 }
 
 // Once a loop is in the L0, its look-ups do nothing, and the issue stage skips them. This widens
@@ -242,7 +245,12 @@ static void settle_lines(const sm_state *sm, subcore_state *subcore, const warp_
     subcore->settled_lines = end - first;
 }
 
-// Returns false on a reservation fail.
+// The oracle makes every look-up, and so checks that skipping some changes nothing.
+static bool may_settle(const sm_state *sm) {
+    return !(sm->issue_extras & MIXES_KERNELS) && !sm->is_polled;
+}
+
+// These two return false on a reservation fail.
 static bool fetch_code(sm_state *sm, warp_state *warp) {
     subcore_state *subcore = subcore_of(sm, slot_of(sm, warp));
     const program *code = warp->block->kernel->code;
@@ -252,8 +260,23 @@ static bool fetch_code(sm_state *sm, warp_state *warp) {
     uint64_t line = line_of_code(sm, code, warp->next->pc);
     if (stream_is_short(sm, &subcore->code, code, line))
         stream_ahead(sm, warp, line);
-    else if (!(sm->issue_extras & MIXES_KERNELS) && !sm->is_polled)
+    else if (may_settle(sm))
         settle_lines(sm, subcore, warp);
+    return true;
+}
+
+static bool fetch_constant(sm_state *sm, warp_state *warp) {
+    subcore_state *subcore = subcore_of(sm, slot_of(sm, warp));
+    uint32_t line_bit = warp->next->constant_line;
+    if (!(subcore->settled_constants & line_bit)) {
+        uint64_t address = CONSTANT_BASE + warp->next->constant_offset;
+        if (!look_up(sm, warp, CONST_ACC_R, address))
+            return false;
+        uint64_t line = address >> sm->caches[CONSTANT_CACHE].line_bits;
+        if (may_settle(sm) && is_ready_in(sm, &subcore->constants, line))
+            subcore->settled_constants |= line_bit & ~ANY_OTHER_LINE;
+    }
+    warp->constant_lines |= line_bit;
     return true;
 }
 
@@ -261,11 +284,8 @@ uint64_t fetch_operands(sm_state *sm, warp_state *warp) {
     const decoded_op *next = warp->next;
     if (next->fetch_line != warp->fetched_line && !fetch_code(sm, warp))
         return OPEN_ENDED;
-    if (next->constant_line & ~warp->constant_lines && !warp->fetching) {
-        if (!look_up(sm, warp, CONST_ACC_R, CONSTANT_BASE + next->constant_offset))
-            return OPEN_ENDED;
-        warp->constant_lines |= next->constant_line;
-    }
+    if (next->constant_line & ~warp->constant_lines && !warp->fetching && !fetch_constant(sm, warp))
+        return OPEN_ENDED;
     return warp->fetching ? OPEN_ENDED : warp->fetched_at;
 }
 

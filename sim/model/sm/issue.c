@@ -140,6 +140,10 @@ static inline uint64_t subcores_with(const sm_state *sm, uint64_t warps, bool is
 
 static inline __attribute__((always_inline)) uint64_t issue_all(sm_state *sm, bool is_usual) {
     wake_warps(sm);
+    if (!sm->ready) {
+        sm->blocked = 0;
+        return wheel_next_cycle(sm);
+    }
     uint64_t ready = sm->ready & ~(sm->wants[PIPE_MEMORY] & sm->queue_full);
     uint64_t issuable = ready & ~sm->blocked;
     sm->blocked = 0;

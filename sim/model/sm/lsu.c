@@ -86,8 +86,10 @@ static inline __attribute__((always_inline)) memory_access *enqueue(sm_state *sm
     };
     if (instruction->action == WLT_ACTION_ASYNC_COPY)
         async_begin(access_at(sm, index));
-    if (!ring_count(&lsu->order))
-        sm->memory_due = min64(sm->memory_due, sm->now + instruction->latency);
+    if (!ring_count(&lsu->order)) {
+        lsu->head_arrival = sm->now + instruction->latency;
+        sm->memory_due = min64(sm->memory_due, lsu->head_arrival);
+    }
     *(uint32_t *)ring_append(&lsu->order, sizeof index) = index;
     warp->accesses++;
     warp_set_results(warp, instruction, 0, 1);
@@ -257,10 +259,7 @@ void lsu_count_unfinished(sm_state *sm) {
 }
 
 static uint64_t head_ready_at(const sm_state *sm) {
-    const load_store_unit *lsu = &sm->lsu;
-    if (!ring_count(&lsu->order))
-        return NEVER;
-    return max64(access_at(sm, head_index(lsu))->arrival, lsu->free_at);
+    return max64(sm->lsu.head_arrival, sm->lsu.free_at);
 }
 
 // A load's data goes back to its sub-core at a limited rate. Returns the cycles by which that ends
@@ -343,6 +342,7 @@ uint64_t lsu_step(sm_state *sm) {
     }
     access->done_at += queue_wait_left(sm, access);
     lsu->order.head++;
+    lsu->head_arrival = ring_count(&lsu->order) ? access_at(sm, head_index(lsu))->arrival : NEVER;
     release_sources(sm, access);
     if (!access->is_repeat) {
         subcore_state *subcore = subcore_of(sm, slot_of(sm, access->owner));

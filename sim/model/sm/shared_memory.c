@@ -80,7 +80,7 @@ static unsigned atomic_passes(const shared_config *shared, unsigned lanes,
 static bool lanes_pair_up(const uint32_t addresses[WLT_LANES], uint32_t mask,
                           unsigned partner_bit) {
     uint32_t unlike = 0;
-    for (unsigned lane = 0; lane < WLT_LANES; lane++)
+    for (unsigned lane = 0; lane < WLT_LANES && !unlike; lane++)
         unlike |= addresses[lane] != addresses[lane ^ partner_bit] &&
                   mask >> lane & mask >> (lane ^ partner_bit) & 1;
     return !unlike;

@@ -66,6 +66,7 @@ void sm_init(sm_state *sm, const gpu_config *config, size_t index, size_t scoreb
             wl_allocated(aligned_alloc(HOST_LINE, slots * scoreboard_size * sizeof(uint64_t))),
         .scoreboard_size = scoreboard_size,
         .lsu.stalled_since = NEVER,
+        .lsu.head_arrival = NEVER,
     };
     port_init(sm, out, in, map);
     init_caches(sm);

@@ -154,6 +154,7 @@ typedef struct {
     uint64_t accounted;               // the first cycle not yet counted as an issue or a stall
     // The `fetch_line`s whose look-up in the L0 would find them ready and change nothing.
     uint32_t first_settled_line, settled_lines;
+    uint32_t settled_constants; // likewise, as `constant_line`s
     uint64_t queued_accesses, return_free_at;
     uint64_t queue_free_at; // when its memory queue has sent all the registers that it holds
     warpline_subcore scheduler;
@@ -183,9 +184,10 @@ typedef struct {
     pool accesses;
     ring order, requests; // of indices into `accesses`, and of their line_requests
     uint64_t free_at, bypass_free_at, stalled_since;
-    counter stall;       // what the cycles from stalled_since count as
-    uint8_t refusal;     // the cache_result behind a resource stall
-    bool refused_bypass; // whether the refused request bypasses the cache
+    uint64_t head_arrival; // that of the first in `order`, or NEVER
+    counter stall;         // what the cycles from stalled_since count as
+    uint8_t refusal;       // the cache_result behind a resource stall
+    bool refused_bypass;   // whether the refused request bypasses the cache
     // If set, it is called with the SM whenever `requests` changes, until the window ends.
     void (*observer)(void *sm);
     cache_banks banks;
