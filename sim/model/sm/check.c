@@ -61,7 +61,9 @@ static void check_warps(const sm_state *sm) {
     assert(sm->ending == ending);
     assert(sm->awake == (timed & ~ending));
     for (int pipe = 0; pipe < PIPE_COUNT; pipe++)
-        assert(sm->wants[pipe] == wants[pipe]);
+        for (const subcore_state *subcore = sm->subcores;
+             subcore < sm->subcores + sm->subcore_count; subcore++)
+            assert(subcore->wants[pipe] == (wants[pipe] & subcore->scheduler.members));
     if (!sm->is_polled)
         check_wheel(sm, timed);
 }

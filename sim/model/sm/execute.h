@@ -64,16 +64,13 @@ static inline bool apply_side_effects(sm_state *sm, subcore_state *subcore, warp
            instruction->kind == OP_SLEEP;
 }
 
-static inline uint64_t rivals_for(const sm_state *sm, const subcore_state *subcore, unsigned pipe) {
-    return sm->wants[pipe] & subcore->scheduler.members;
-}
-
 // The sub-core's other warps that want this pipe must wait until it is free. Most pipes are busy
 // for just one more cycle, and it is then cheaper to mask those warps than to move them.
 static inline void occupy_pipe(sm_state *sm, subcore_state *subcore, const decoded_op *instruction,
-                               uint64_t now) {
+                               uint64_t warp_bit, uint64_t now) {
     uint64_t interval = instruction->interval;
-    sm->blocked |= rivals_for(sm, subcore, instruction->pipe) & -(uint64_t)(interval == 2);
+    uint64_t rivals = subcore->wants[instruction->pipe] &= ~warp_bit;
+    sm->blocked |= rivals & -(uint64_t)(interval == 2);
     subcore->free_at[instruction->pipe] = now + interval;
 }
 
@@ -88,7 +85,7 @@ static inline uint64_t join_memory_queue(sm_state *sm, subcore_state *subcore,
     uint64_t depth = (config->lsu.queue - 1) * config->units[WLT_UNIT_MEMORY].interval;
     if (subcore->queue_free_at > now + 1 + depth) {
         subcore->free_at[PIPE_MEMORY] = subcore->queue_free_at - depth;
-        wheel_postpone(sm, rivals_for(sm, subcore, PIPE_MEMORY), subcore->free_at[PIPE_MEMORY]);
+        wheel_postpone(sm, subcore->wants[PIPE_MEMORY], subcore->free_at[PIPE_MEMORY]);
     }
     return start - now;
 }
@@ -104,14 +101,14 @@ static inline uint64_t write_results(const warp_state *warp, const decoded_op *i
 
 // The first part of every instruction. Returns the cycles by which its operands come late.
 static inline uint64_t begin_execution(sm_state *sm, subcore_state *subcore, const warp_state *warp,
-                                       bool issued_last, uint64_t now) {
+                                       uint64_t warp_bit, bool issued_last, uint64_t now) {
     const decoded_op *instruction = warp->next;
     uint64_t lanes = warp->lanes;
     kernel_stats *counts = warp->counts;
     counts->by_active_lanes[lanes]++;
     counts->count[COUNT_UNIT_LANES + instruction->unit] += lanes;
     counts->count[COUNT_REGISTER_LANES] += lanes * instruction->register_accesses;
-    occupy_pipe(sm, subcore, instruction, now);
+    occupy_pipe(sm, subcore, instruction, warp_bit, now);
     return sm->register_window ? read_banks(sm, subcore, instruction, issued_last, now) : 0;
 }
 
@@ -122,7 +119,7 @@ static inline bool finish_execution(sm_state *sm, subcore_state *subcore, warp_s
     const decoded_op *instruction = warp->next;
     uint64_t now = sm->now, start = now + late_cycles;
     if (instruction->interval > 2)
-        wheel_postpone(sm, rivals_for(sm, subcore, instruction->pipe), now + instruction->interval);
+        wheel_postpone(sm, subcore->wants[instruction->pipe], now + instruction->interval);
     if (late_cycles)
         hold_operand_stage(sm, subcore, warp, (unsigned)late_cycles);
     else if (instruction->queue_cycles)

@@ -33,7 +33,7 @@ static __attribute__((noinline)) void report_issue(sm_state *sm, const warp_stat
         notify_issue(sm, warp);
 }
 
-static inline void set_next_wait(sm_state *sm, const subcore_state *subcore, warp_state *warp,
+static inline void set_next_wait(sm_state *sm, subcore_state *subcore, warp_state *warp,
                                  uint64_t hold, uint64_t operands) {
     warp_set_wait(sm, subcore, warp, bit(slot_of(sm, warp)), wait_until(sm->now + hold, FOR_RESULT),
                   operands);
@@ -66,7 +66,8 @@ static __attribute__((noinline)) void finish_issue(sm_state *sm, subcore_state *
         warp->counts->count[COUNT_DUAL_ISSUES]++;
         if (sm->issue_extras & REPORTS_ISSUES)
             report_issue(sm, warp, 0, 0);
-        late_cycles = begin_execution(sm, subcore, warp, issued_last, sm->now);
+        late_cycles =
+            begin_execution(sm, subcore, warp, bit(slot_of(sm, warp)), issued_last, sm->now);
     }
 }
 
@@ -89,11 +90,10 @@ static inline __attribute__((always_inline)) void issue(sm_state *sm, subcore_st
     const decoded_op *instruction = warp->next;
     uint64_t warp_bit = bit(slot), now = sm->now;
     sm->ready &= ~warp_bit;
-    sm->wants[instruction->pipe] &= ~warp_bit;
     count_issue(sm, subcore, warp, now, is_usual);
     bool issued_last = subcore->scheduler.last == slot;
     subcore->scheduler.last = slot;
-    uint64_t late_cycles = begin_execution(sm, subcore, warp, issued_last, now);
+    uint64_t late_cycles = begin_execution(sm, subcore, warp, warp_bit, issued_last, now);
     if (UNLIKELY(!instruction->is_simple || late_cycles || (!is_usual && sm->dual_issues))) {
         finish_issue(sm, subcore, warp, late_cycles, issued_last);
         return;
@@ -144,7 +144,10 @@ static inline __attribute__((always_inline)) uint64_t issue_all(sm_state *sm, bo
         sm->blocked = 0;
         return wheel_next_cycle(sm);
     }
-    uint64_t ready = sm->ready & ~(sm->wants[PIPE_MEMORY] & sm->queue_full);
+    uint64_t ready = sm->ready;
+    if (sm->queue_full)
+        for (unsigned i = 0; i < (is_usual ? 4 : sm->subcore_count); i++)
+            ready &= ~(sm->subcores[i].wants[PIPE_MEMORY] & sm->queue_full);
     uint64_t issuable = ready & ~sm->blocked;
     sm->blocked = 0;
     FOR_EACH_BIT (index, subcores_with(sm, issuable, is_usual)) {

@@ -150,8 +150,9 @@ typedef struct {
 
 typedef struct {
     uint64_t free_at[PIPE_COUNT + 1]; // that of PIPE_NONE stays 0
-    uint64_t banks_free_at[2];        // the even register banks, and the odd
-    uint64_t accounted;               // the first cycle not yet counted as an issue or a stall
+    uint64_t wants[PIPE_COUNT + 1]; // its warps with timed waits, by their next instruction's pipe
+    uint64_t banks_free_at[2];      // the even register banks, and the odd
+    uint64_t accounted;             // the first cycle not yet counted as an issue or a stall
     // The `fetch_line`s whose look-up in the L0 would find them ready and change nothing.
     uint32_t first_settled_line, settled_lines;
     uint32_t settled_constants; // likewise, as `constant_line`s
@@ -223,18 +224,17 @@ enum {
 typedef struct {
     _Alignas(HOST_LINE) uint64_t now;
     // Masks of warp slots.
-    uint64_t occupied;              // held by a resident block
-    uint64_t running;               // not yet retired
-    uint64_t ending;                // past its last instruction, with accesses still under way
-    uint64_t awake;                 // has an instruction, and a wait with a known end
-    uint64_t ready;                 // its wait is over, and its pipe is free unless `blocked`
-    uint64_t waiting_on_memory;     // waits for a reply or for the load/store unit
-    uint64_t answered;              // had a reply this cycle
-    uint64_t refused;               // its fetch had a reservation fail, and retries after a fill
-    uint64_t wheel_overflow;        // waits beyond the wheel's reach
-    uint64_t wants[PIPE_COUNT + 1]; // by the pipe of its next instruction
-    uint64_t blocked;               // its pipe is busy in just the next cycle
-    uint64_t queue_full;            // its sub-core's queue to the load/store unit has no room
+    uint64_t occupied;          // held by a resident block
+    uint64_t running;           // not yet retired
+    uint64_t ending;            // past its last instruction, with accesses still under way
+    uint64_t awake;             // has an instruction, and a wait with a known end
+    uint64_t ready;             // its wait is over, and its pipe is free unless `blocked`
+    uint64_t waiting_on_memory; // waits for a reply or for the load/store unit
+    uint64_t answered;          // had a reply this cycle
+    uint64_t refused;           // its fetch had a reservation fail, and retries after a fill
+    uint64_t wheel_overflow;    // waits beyond the wheel's reach
+    uint64_t blocked;           // its pipe is busy in just the next cycle
+    uint64_t queue_full;        // its sub-core's queue to the load/store unit has no room
     uint64_t wheel_busy, wheel[WHEEL_SLOTS]; // the warps that wake in each coming cycle
     uint64_t memory_due;                     // the next cycle with work for the port or the LSU
     unsigned (*pick)(warpline_subcore *subcore_state, uint64_t issuable);

@@ -53,15 +53,16 @@ static inline bool is_settled_line(const subcore_state *subcore, uint32_t fetch_
 static inline uint64_t operand_wait_after_issue(sm_state *sm, const subcore_state *subcore,
                                                 warp_state *warp) {
     const decoded_op *next = warp->next;
-    if (UNLIKELY(next->checks & ~warp->constant_lines ||
-                 !is_settled_line(subcore, next->fetch_line)))
+    bool has_line =
+        is_settled_line(subcore, next->fetch_line) | (next->fetch_line == warp->fetched_line);
+    if (UNLIKELY((next->checks & ~warp->constant_lines) | !has_line))
         return operand_wait(sm, warp);
     warp->fetched_line = next->fetch_line;
     return scoreboard_wait(warp);
 }
 
 // The warp waits for the later of `earliest` and `operands`.
-static inline void warp_set_wait(sm_state *sm, const subcore_state *subcore, warp_state *warp,
+static inline void warp_set_wait(sm_state *sm, subcore_state *subcore, warp_state *warp,
                                  uint64_t warp_bit, uint64_t earliest, uint64_t operands) {
     warp->wait = max64(earliest, operands);
     if (UNLIKELY(!has_known_end(warp->wait))) {
@@ -74,6 +75,6 @@ static inline void warp_set_wait(sm_state *sm, const subcore_state *subcore, war
         return;
     }
     uint64_t cycle = ready_at(subcore, warp);
-    sm->wants[warp->next->pipe] |= warp_bit;
+    subcore->wants[warp->next->pipe] |= warp_bit;
     wheel_add(sm, warp_bit, cycle);
 }

@@ -2,8 +2,8 @@
 #include <warpline/plugin.h>
 
 static unsigned pick(warpline_subcore *subcore, uint64_t issuable) {
-    return issuable >> subcore->last & 1 ? subcore->last
-                                         : warpline_warp_by_age(subcore, issuable, false);
+    uint64_t last = issuable & UINT64_C(1) << subcore->last;
+    return warpline_warp_by_age(subcore, last ? last : issuable, false);
 }
 
 WARPLINE_POLICY(gto) = {.kind = WARPLINE_WARP_SCHEDULER, .name = "gto", .pick_warp = pick};

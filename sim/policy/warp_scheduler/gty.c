@@ -3,8 +3,8 @@
 #include <warpline/plugin.h>
 
 static unsigned pick(warpline_subcore *subcore, uint64_t issuable) {
-    return issuable >> subcore->last & 1 ? subcore->last
-                                         : warpline_warp_by_age(subcore, issuable, true);
+    uint64_t last = issuable & UINT64_C(1) << subcore->last;
+    return warpline_warp_by_age(subcore, last ? last : issuable, true);
 }
 
 WARPLINE_POLICY(gty) = {.kind = WARPLINE_WARP_SCHEDULER, .name = "gty", .pick_warp = pick};
