@@ -11,8 +11,8 @@
 # make races     run threads under ThreadSanitizer
 # make fuzz      fuzz each parser for FUZZ_SECONDS; see test/fuzz/fuzz.mk
 # make validate  compare with Accel-Sim and with measured GPUs; see test/validate/validate.mk
-# make bench     time recording and replay, beside the accel-sim.out that ACCELSIM names;
-#                TABLES chooses some by name; docs/performance.md lists them
+# make bench     time recording and replay, beside the accel-sim.out that ACCELSIM names, and the
+#                older build/bin that BASELINE names; TABLES chooses some; see docs/performance.md
 # make golden-test     check the corpus's cycles and counters on every preset
 # make golden    write those again
 # make corpus    record traces/corpus/ again
@@ -124,7 +124,8 @@ $(BUILD)/test/bench: $(call objects,$(call sources,test/bench)) $(BUILD)/libwarp
 	$(link)
 
 bench: $(BUILD)/test/bench $(PROGRAMS)
-	ACCELSIM='$(ACCELSIM)' FRAMEWORK_PYTHON='$(wildcard $(FRAMEWORK_PYTHON))' \
+	ACCELSIM='$(ACCELSIM)' BASELINE='$(BASELINE)' \
+	    FRAMEWORK_PYTHON='$(wildcard $(FRAMEWORK_PYTHON))' \
 	    FRAMEWORK_SCRIPTS=$(FRAMEWORK_SCRIPTS) $< $(BUILD)/bin traces/corpus \
 	    '$(if $(CUDA_12),$(CUDA_BUILD)/workloads)' $(BUILD)/bench $(TABLES)
 

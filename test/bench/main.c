@@ -42,6 +42,8 @@ static const table TABLES[] = {
     {"hopper", "Replaying Hopper's asynchronous kernels", time_hopper, true, false},
     {"threads", "Replaying on two threads", time_threads, true, false},
     {"commands", "Each command on a tiny trace and on two others", time_interfaces, true, false},
+    {"baseline", "Against an older build", time_baseline, true, true},
+    {"study", "A study of 50 points, against an older build", time_study, true, false},
     {"accelsim", "Beside Accel-Sim", time_versus, false, true},
     {"reference", "Replaying the reference traces", time_references, false, true}};
 
@@ -87,6 +89,7 @@ int main(int argc, char **argv) {
         locate(at.tracer, argv[1], "/warpline-trace");
     locate(at.reference, getenv("WARPLINE_REFERENCE"), "");
     locate(at.accelsim, getenv("ACCELSIM"), "");
+    locate(at.baseline, getenv("BASELINE"), "");
     locate(at.traces, getenv("TRACES"), "");
     locate(at.python, getenv("FRAMEWORK_PYTHON"), "");
     locate(at.scripts, getenv("FRAMEWORK_SCRIPTS"), "");

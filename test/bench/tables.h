@@ -7,7 +7,7 @@
 typedef struct {
     char warpline[PATH_MAX], corpus[PATH_MAX];
     char tracer[PATH_MAX], workloads[PATH_MAX], reference[PATH_MAX], accelsim[PATH_MAX];
-    char traces[PATH_MAX], python[PATH_MAX], scripts[PATH_MAX];
+    char traces[PATH_MAX], python[PATH_MAX], scripts[PATH_MAX], baseline[PATH_MAX];
 } places;
 
 // In replay.c.
@@ -57,6 +57,10 @@ void time_hopper(const places *at);
 
 // In versus.c.
 void time_versus(const places *at);
+
+// In baseline.c.
+void time_baseline(const places *at);
+void time_study(const places *at);
 
 // In engine.c.
 void time_machines(const places *at);
