@@ -27,6 +27,7 @@ enum { RECENT_LINE_BITS = 10 };
 
 typedef struct {
     uint64_t lanes, intervals, lines, distance, replays, l2_reads, l2_writes;
+    uint64_t signature;
 } launch_counts;
 
 struct demand_meter {
@@ -197,6 +198,7 @@ static uint64_t take_block(demand_meter *self, wlt_warp **warps, uint32_t count,
     self->sm_index = block_slot % self->config->sm.count;
     for (uint32_t i = 0; i < count; i++) {
         self->context.warp = (block_slot * count + i) % self->context.warp_count;
+        self->counts.signature = wl_mix(self->counts.signature, wlt_warp_signature(warps[i]));
         cycles = max64(cycles, take_warp(self, warps[i]));
     }
     return cycles;
@@ -281,6 +283,7 @@ static demand demand_of_launch(demand_meter *self, const wlt_launch *launch) {
     needs.cycles[DEMAND_LAST_BLOCK] = (float)largest(self->block_slot_loads, block_slots);
     uint64_t warps = min64(block_slots, max64(launch->block_count, 1)) * wlt_launch_warps(launch);
     needs.far_fetch_cycles = (float)config->l2_partition_latency / (float)warps;
+    needs.signature = self->counts.signature;
     return needs;
 }
 

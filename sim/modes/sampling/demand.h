@@ -32,6 +32,8 @@ typedef enum {
 typedef struct {
     float cycles[DEMAND_COUNT];
     float far_fetch_cycles; // what each adds, given how many warps wait at once
+    // Launches that share it differ only in where their accesses start. A transfer has none.
+    uint64_t signature;
 } demand;
 
 // Two demands are about equal if they differ by no more than the first of these shares of

@@ -6,6 +6,9 @@
 
 // A phase is compared with at most this many groups, starting with the one that grew last.
 enum { MOST_COMPARISONS = 256 };
+// DRAM traffic counts as the same within this share of a launch's own, or of an average launch's.
+// That is well within what a margin allows for the warming.
+#define SAME_TRAFFIC 0.002
 
 // A group to which phases are still being added.
 typedef struct forming {
@@ -26,6 +29,10 @@ double rough_cycles(const demand *needs) {
     return most + needs->cycles[DEMAND_LAUNCH];
 }
 
+static double dram_cycles_of(const demand *needs) {
+    return needs->cycles[DEMAND_DRAM_READS] + needs->cycles[DEMAND_DRAM_WRITES];
+}
+
 static bool are_alike(const grouper *self, const demand *a, const demand *b) {
     double negligible = NEGLIGIBLE * rough_cycles(a);
     for (int i = 0; i < DEMAND_COUNT; i++) {
@@ -43,7 +50,11 @@ static bool are_alike(const grouper *self, const demand *a, const demand *b) {
     return true;
 }
 
+// A sample is scaled by its work, so that must agree even where it is too little to take any time.
 static bool belongs(const grouper *self, const phase *member, const forming *group) {
+    double work = (double)member->work, first_work = (double)group->first->work;
+    if (fabs(work - first_work) > BAND * fmax(work, first_work))
+        return false;
     const surveyed_launch *ours = &self->found->launches[member->first_launch];
     const surveyed_launch *theirs = &self->found->launches[group->first->first_launch];
     for (size_t i = 0; i < member->launch_count; i++)
@@ -52,14 +63,55 @@ static bool belongs(const grouper *self, const phase *member, const forming *gro
     return true;
 }
 
-static bool repeats(const survey *found, const phase *member, const phase *first) {
-    const surveyed_launch *ours = &found->launches[member->first_launch];
-    const surveyed_launch *theirs = &found->launches[first->first_launch];
+static bool has_same_launches(const survey *found, const phase *member, const phase *earlier) {
     for (size_t i = 0; i < member->launch_count; i++)
-        if (ours[i].content != theirs[i].content ||
-            dram_sectors_of(&ours[i].traffic) != dram_sectors_of(&theirs[i].traffic))
+        if (found->launches[member->first_launch + i].content !=
+            found->launches[earlier->first_launch + i].content)
             return false;
     return true;
+}
+
+static bool has_same_traffic(const grouper *self, const phase *member, const phase *earlier) {
+    const surveyed_launch *ours = &self->found->launches[member->first_launch];
+    const surveyed_launch *theirs = &self->found->launches[earlier->first_launch];
+    for (size_t i = 0; i < member->launch_count; i++) {
+        double dram = dram_cycles_of(&ours[i].needs);
+        if (fabs(dram - dram_cycles_of(&theirs[i].needs)) >
+            SAME_TRAFFIC * fmax(dram, self->mean_dram))
+            return false;
+    }
+    return true;
+}
+
+// Phases share it if they are of one group, and differ only in where their data lies.
+static uint64_t pattern_of(const survey *found, const phase *member) {
+    const surveyed_launch *launches = &found->launches[member->first_launch];
+    uint64_t pattern = wl_mix(0, member->group);
+    for (const surveyed_launch *at = launches; at < launches + member->launch_count; at++)
+        pattern = wl_mix(pattern, at->needs.signature ? at->needs.signature : at->content);
+    return pattern;
+}
+
+// A phase is compared with the latest variant that has its pattern.
+static void count_variants(const grouper *self, phase_group *groups) {
+    const survey *found = self->found;
+    uint64_t *patterns = wl_alloc(found->phase_count + 1, sizeof *patterns);
+    for (size_t i = 0; i < found->phase_count; i++)
+        patterns[i] = pattern_of(found, &found->phases[i]);
+    const phase **latest = wl_alloc(rank_keys(patterns, found->phase_count) + 1, sizeof *latest);
+    for (size_t i = 0; i < found->phase_count; i++) {
+        const phase *member = &found->phases[i], **like = &latest[patterns[i]];
+        phase_group *group = &groups[member->group];
+        if (*like && has_same_traffic(self, member, *like)) {
+            group->moves_data |= !has_same_launches(found, member, *like);
+        } else {
+            *like = member;
+            group->variants += group->size > 0;
+        }
+        group->size++;
+    }
+    free((void *)latest);
+    free(patterns);
 }
 
 // Takes the group that the phase belongs to out of the list, if there is one.
@@ -104,10 +156,8 @@ static uint64_t *number_contexts(const survey *found) {
 
 static double mean_dram_of(const survey *found) {
     double sum = 0;
-    for (size_t i = 0; i < found->launch_count; i++) {
-        const float *cycles = found->launches[i].needs.cycles;
-        sum += cycles[DEMAND_DRAM_READS] + cycles[DEMAND_DRAM_WRITES];
-    }
+    for (size_t i = 0; i < found->launch_count; i++)
+        sum += dram_cycles_of(&found->launches[i].needs);
     return sum / (double)max64(found->launch_count, 1);
 }
 
@@ -131,9 +181,8 @@ phase_group *form_groups(survey *found, size_t *count) {
         group->next = *list;
         *list = group;
         member->group = (size_t)(group - all);
-        groups[member->group].size++;
-        groups[member->group].variants += !repeats(found, member, group->first);
     }
+    count_variants(&self, groups);
     free((void *)lists);
     free(all);
     free(contexts);

@@ -43,11 +43,10 @@ static double samples_needed(const strata *self, sampled_figure which,
     return needed / (1 + needed / (double)self->group.size);
 }
 
-// Phases that are not exact repeats can differ in ways that a few samples miss, so they get more
-// strata.
+// Variants can differ in ways that a few samples miss, so they get more strata.
 static size_t stratum_length(const strata *self, const double run_totals[FIGURE_COUNT]) {
     const phase_group *group = &self->group;
-    size_t pilots = group->variants ? 2 : 1;
+    size_t pilots = group->variants || group->moves_data ? 2 : 1;
     if (self->seen < pilots)
         return 1;
     unsigned least = LEAST_STRATA + highest_bit(max64(group->variants, 1)) / 2;

@@ -92,6 +92,35 @@ Test(run_sample, launches_of_nearly_one_size_share_samples) {
     cr_assert_leq(sample_within(trace_of(growing, LAUNCHES), 0.01), LAUNCHES / 2);
 }
 
+static copy_launch one_line_or_two(unsigned nth) {
+    return (copy_launch){.to = 1, .lines = 1 + chance(nth, 2)};
+}
+
+// Both sizes take the same time, so in one group their cycles for each instruction would spread.
+Test(run_sample, tiny_launches_of_two_sizes_need_few_samples) {
+#define SLOW_LAUNCHES SMALL_GPU, "--set=launch.latency=50000"
+    const char *path = trace_of(one_line_or_two, LAUNCHES);
+    const cJSON *total = json_at(json_of_run(path, SLOW_LAUNCHES, "--sample"), "total");
+    const cJSON *whole = json_at(json_of_run(path, SLOW_LAUNCHES), "total");
+    cr_assert_geq(count_at(total, "estimate.launches"), LAUNCHES - 12);
+    cr_assert_float_eq((double)count_at(total, "cycles") / (double)count_at(whole, "cycles"), 1,
+                       0.001);
+}
+
+static copy_launch streaming(unsigned nth) {
+    return (copy_launch){2 + nth, 1, .lines = 64};
+}
+
+static copy_launch streaming_in_many_sizes(unsigned nth) {
+    return (copy_launch){2 + nth, 1, .lines = 64 + chance(nth, 5)};
+}
+
+Test(run_sample, variants_get_more_samples_and_repeats_at_other_addresses_do_not) {
+    uint64_t repeats = sample_within(trace_of(streaming, LAUNCHES), 0.01);
+    cr_assert_leq(repeats, 6);
+    cr_assert_gt(sample_within(trace_of(streaming_in_many_sizes, LAUNCHES), 0.01), repeats);
+}
+
 static copy_launch now_and_then_scattered(unsigned nth) {
     return (copy_launch){.to = 1, .stride = chance(nth, 20) ? 4 : 2048};
 }
