@@ -3,6 +3,7 @@
 #include "sim/model/cache/functional_l2.h"
 #include "sim/model/cache/functional_sm.h"
 #include "sim/model/sm/coalescer.h"
+#include "sim/modes/sampling/slice_queues.h"
 #include "sim/modes/timing/run.h"
 
 enum { ACCESSES_BETWEEN_CHECKS = 4096 };
@@ -13,6 +14,7 @@ struct warmer {
     orderer *order;
     functional_sm *sms; // with L1s of their own
     functional_l2 l2;   // borrows the GPU's slices for each launch
+    slice_queues queues;
     size_t sm_count;
     bool *has_code; // for each code, whether each SM has it, and then whether the L2 does
     kernel_stats counts;
@@ -23,7 +25,7 @@ struct warmer {
 
 static void reach_l2(warmer *self, const message *request) {
     footprint_mark(&self->run->gpu.copied, request->chunk * CHUNK_SECTORS, request->sectors);
-    functional_l2_access(&self->l2, request);
+    slice_queues_add(&self->queues, request);
 }
 
 static void read_page_table(void *owner, const message *request) {
@@ -106,6 +108,7 @@ warmer *warmer_new(timing_run *run) {
         functional_sm_init(&self->sms[i], config, i, self, split_for_l2);
     functional_l2_init(&self->l2, config,
                        (functional_l2_wiring){self, .to_dram = count_dram_traffic});
+    slice_queues_init(&self->queues, &self->l2);
     return self;
 }
 
@@ -115,6 +118,7 @@ void warmer_free(warmer *self) {
         return;
     for (size_t i = 0; i < self->sm_count; i++)
         functional_sm_free(&self->sms[i]);
+    slice_queues_free(&self->queues);
     functional_l2_free(&self->l2);
     orderer_free(self->order);
     free(self->sms);
@@ -133,6 +137,7 @@ static void borrow_l2(warmer *self, uint64_t now) {
 }
 
 static void return_l2(warmer *self) {
+    slice_queues_flush(&self->queues);
     functional_l2_return(&self->l2, self->run->gpu.slices);
 }
 
