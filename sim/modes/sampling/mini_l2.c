@@ -1,7 +1,9 @@
 #include "sim/modes/sampling/mini_l2.h"
 
 // It keeps enough slices to see about so many instructions' worth of an average launch.
-enum { SAMPLED_INSTRUCTIONS = 1024, FEWEST_SLICES = 4 };
+enum { SAMPLED_INSTRUCTIONS = 1024 };
+// A few slices even out the chance of where data lies, unless fewer see this much already.
+enum { FEW_SLICES = 4, PLENTY_OF_INSTRUCTIONS = 8 * SAMPLED_INSTRUCTIONS };
 
 static void count_dram_traffic(void *owner, const message *request) {
     l2_traffic *traffic = owner;
@@ -23,7 +25,8 @@ static void count_lookup(void *owner, const l2_lookup *done) {
 void mini_l2_init(mini_l2 *self, const gpu_config *config, uint64_t mean_work) {
     size_t parts = config_l2_parts(config), all = config_slices(config) / parts;
     uint64_t wanted = divide_up(all * SAMPLED_INSTRUCTIONS, mean_work + 1);
-    size_t kept = min64(max64(wanted, FEWEST_SLICES), all);
+    uint64_t fewest = min64(divide_up(all * PLENTY_OF_INSTRUCTIONS, mean_work + 1), FEW_SLICES);
+    size_t kept = min64(max64(wanted, fewest), all);
     *self = (mini_l2){config, .kept = kept * parts};
     functional_l2_init(&self->l2, config,
                        (functional_l2_wiring){&self->traffic, count_dram_traffic, count_lookup});
