@@ -3,12 +3,12 @@
 #include <math.h>
 
 #include "sim/model/sm/coalescer.h"
-#include "sim/modes/sampling/period.h"
+#include "sim/modes/sampling/known_loops.h"
 #include "sim/modes/timing/run.h"
 #include "traces/lib/util/hash.h"
 
 // Nothing is measured for so long after a block has ended, or after a gap.
-enum { SETTLING_CYCLES = 2048 };
+enum { SETTLING_CYCLES = 2048, FIRST_PATIENCE = SETTLING_CYCLES / 2 };
 // The least of a stretch, in cycles and in each warp's instructions; the most of a gap, in
 // stretches.
 enum { STRETCH_CYCLES = 4096, STRETCH_INSTRUCTIONS = 256, LONGEST_GAP = 48 };
@@ -26,10 +26,12 @@ typedef struct {
 
 struct loop_skipper {
     extension *of;
-    period_finder finder;
+    known_loops *known;
     looping_warp *warps; // by block; none unless all that run are in a loop
     size_t count, capacity;
-    uint64_t turn; // in instructions
+    size_t found;      // the first so many of `warps` were in the loop when it last looked
+    size_t most_found; // since a block last ended
+    uint64_t turn;     // in instructions
 
     uint64_t finished_blocks; // the kernel's, when it last looked
     uint64_t waits_until, patience, lengthening;
@@ -45,7 +47,8 @@ struct loop_skipper {
 loop_skipper *loop_skipper_new(extension *of) {
     loop_skipper *self = wl_alloc(1, sizeof *self);
     self->of = of;
-    self->finder.line = max64(of->run->config->l1.line, of->run->config->l2.line);
+    self->known = known_loops_new(of->run->reader, &of->kernel->result.launch,
+                                  max64(of->run->config->l1.line, of->run->config->l2.line));
     self->finished_blocks = NEVER;
     return self;
 }
@@ -56,13 +59,17 @@ void loop_skipper_free(loop_skipper *self) {
     stretch_free(&self->stretches[0]);
     stretch_free(&self->stretches[1]);
     ring_free(&self->lines);
-    free(self->finder.runs);
+    known_loops_free(self->known);
     free(self->warps);
     free(self);
 }
 
+// Reading ahead is slow, so a warp keeps the loop that an earlier try found.
 static bool add_warp(loop_skipper *self, sm_state *sm, warp_state *warp) {
-    warp_loop loop = find_loop(&self->finder, warp);
+    const looping_warp *before = self->count < self->found ? &self->warps[self->count] : NULL;
+    warp_loop loop = before && before->warp == warp && warp->issued < before->loop.end
+                         ? before->loop
+                         : loop_of(self->known, sm, warp);
     self->warps = wl_reserve(self->warps, &self->capacity, self->count + 1, sizeof *self->warps);
     self->warps[self->count++] = (looping_warp){sm, warp, .loop = loop};
     self->turn = self->warps->loop.instructions;
@@ -79,6 +86,15 @@ static bool find_loops(loop_skipper *self) {
                 if (!add_warp(self, sm, &sm->warps[slot]))
                     return false;
     return self->count;
+}
+
+// Warps reach a loop one after another, so it tries again soon if more have than before.
+static void await_loops(loop_skipper *self) {
+    size_t found = self->count - min64(self->count, 1);
+    if (found > self->most_found)
+        self->patience = FIRST_PATIENCE;
+    self->most_found = max64(self->most_found, found);
+    self->found = found;
 }
 
 // Each failure doubles the time until the next try.
@@ -258,18 +274,22 @@ static void end_stretch(loop_skipper *self, uint64_t now) {
 void loop_skipper_step(loop_skipper *self, uint64_t now) {
     if (self->finished_blocks != self->of->kernel->finished_blocks) {
         self->finished_blocks = self->of->kernel->finished_blocks;
-        self->count = self->begun = 0;
+        self->count = self->found = self->most_found = self->begun = 0;
         self->waits_until = now + SETTLING_CYCLES;
-        self->patience = SETTLING_CYCLES / 2;
+        self->patience = FIRST_PATIENCE;
         self->lengthening = 1;
     }
     if (now < self->waits_until)
         return;
-    if ((!self->count && !find_loops(self)) ||
-        turns_left(self) < (self->begun ? 1 : 3 * turns_in_stretch(self)))
+    if (!self->count && !find_loops(self)) {
+        await_loops(self);
         give_up(self, now);
-    else if (!self->begun)
+    } else if (turns_left(self) < (self->begun ? 1 : 3 * turns_in_stretch(self))) {
+        self->found = 0;
+        give_up(self, now);
+    } else if (!self->begun) {
         begin_stretch(self, now);
-    else if (is_long_enough(self, now))
+    } else if (is_long_enough(self, now)) {
         end_stretch(self, now);
+    }
 }

@@ -71,6 +71,22 @@ Test(extension, work_that_changes_is_measured_again) {
     }
 }
 
+// Longer loops follow shorter ones, and then the other way round.
+Test(extension, a_warp_takes_the_loop_only_of_one_like_it) {
+    large_kernel kernel = long_loops;
+    kernel.blocks = 40;
+    kernel.turns = 600;
+    kernel.source = ONE_TILE;
+    kernel.change = MORE_TURNS;
+    kernel.place = FROM_A_POINT;
+    kernel.point = 0.6;
+    cr_expect_lt(sample_kernel(kernel), 0.5);
+    kernel.blocks = 80;
+    kernel.place = IN_A_BAND;
+    kernel.point = 0;
+    cr_expect_lt(sample_kernel(kernel), 0.5);
+}
+
 // The first half of the kernel only fills the L2 with dirty data.
 Test(extension, write_backs_that_start_late_are_found) {
     large_kernel kernel = many_waves;
