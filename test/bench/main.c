@@ -45,7 +45,10 @@ static const table TABLES[] = {
     {"baseline", "Against an older build", time_baseline, true, true},
     {"study", "A study of 50 points, against an older build", time_study, true, false},
     {"accelsim", "Beside Accel-Sim", time_versus, false, true},
-    {"reference", "Replaying the reference traces", time_references, false, true}};
+    {"reference", "Replaying the reference traces", time_references, false, true},
+    {"long-sample", "Sampling a large GEMM and a long decode", time_long_samples, true, false}};
+// So many tables at the end take too long to run unless they are named.
+enum { ONLY_IF_NAMED = 1 };
 
 static const table *table_named(const char *name) {
     for (size_t i = 0; i < WL_COUNT_OF(TABLES); i++)
@@ -107,7 +110,7 @@ int main(int argc, char **argv) {
     setvbuf(stdout, NULL, _IOLBF, 0);
     for (int i = FIRST_TABLE; i < argc; i++)
         print_table(table_named(argv[i]), &at);
-    for (size_t i = 0; argc == FIRST_TABLE && i < WL_COUNT_OF(TABLES); i++)
+    for (size_t i = 0; argc == FIRST_TABLE && i < WL_COUNT_OF(TABLES) - ONLY_IF_NAMED; i++)
         print_table(&TABLES[i], &at);
     return WL_OK;
 }

@@ -41,6 +41,9 @@ void time_import(const places *at);
 void time_info(const places *at);
 void time_sampling(const places *at);
 
+// In long_samples.c.
+void time_long_samples(const places *at);
+
 // In other_tools.c.
 void time_drop_in(const places *at);
 void time_request_streams(const places *at);
