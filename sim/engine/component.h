@@ -14,7 +14,6 @@ typedef struct {
     bool every_cycle;
     // A component that stops early for the controller lowers this to the cycle at which it did.
     uint64_t controller_due;
-    bool is_shared; // among threads, so that graph_resume_later gains something
 } time_window;
 
 typedef struct {

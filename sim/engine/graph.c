@@ -21,6 +21,7 @@ void graph_free(graph *self) {
         FOR_EACH_BIT (group, shard->groups)
             wake_table_free(&shard->due[group]);
         deferred_wakes_free(&shard->outbox);
+        deferred_wakes_free(&shard->outbox_to_followers);
     }
     for (size_t i = 0; i < self->group_count; i++)
         free(self->groups[i].shard_of);
@@ -97,8 +98,9 @@ static void route_wakes(graph *self, wake_line *line, component_id waker, compon
     graph_shard **writer = &writers[table * self->group_count + turn_of(self, waker)];
     if (!*writer && turn_of(self, waker) != turn_of(self, sleeper))
         *writer = from;
+    bool follows = self->follow_controller & bit(sleeper.group);
     if (*writer != from)
-        deferred_wakes_take_over(&from->outbox, line);
+        deferred_wakes_take_over(follows ? &from->outbox_to_followers : &from->outbox, line);
 }
 
 static void route_all_wakes(graph *self) {
@@ -108,8 +110,10 @@ static void route_all_wakes(graph *self) {
         ends[graph_shard_of(self, next->from)]++;
         ends[graph_shard_of(self, next->to)]++;
     }
-    for (size_t i = 0; self->shard_count > 1 && i < self->shard_count; i++)
+    for (size_t i = 0; self->shard_count > 1 && i < self->shard_count; i++) {
         self->shards[i].outbox = deferred_wakes_new(ends[i]);
+        self->shards[i].outbox_to_followers = deferred_wakes_new(ends[i]);
+    }
     free(ends);
 
     graph_shard **writers =

@@ -71,9 +71,6 @@ uint64_t graph_run_window(graph *self, uint64_t start, uint64_t end);
 void graph_wake(graph *self, component_id component, uint64_t tick);
 // Runs a controlled component to the end of the window, if it is due.
 void graph_resume(graph *self, component_id component, time_window *window);
-// Leaves the controlled components that are still due to all the threads, once the controller has
-// returned. None of them may stop for it again, and it must not call graph_catch_up meanwhile.
-void graph_resume_later(graph *self);
 // Runs the groups that follow the controller up to `cycle`, which those before it have reached.
 void graph_catch_up(graph *self, uint64_t cycle);
 

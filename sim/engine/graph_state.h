@@ -36,7 +36,8 @@ typedef struct {
     uint64_t groups;     // a bit for each that has components here
     uint64_t prefetched; // a bit for each whose state was prefetched in this window
     deferred_wakes outbox;
-    wake_table due[MAX_GROUPS]; // by the components' numbers in their whole group
+    deferred_wakes outbox_to_followers; // for the groups of `follow_controller`
+    wake_table due[MAX_GROUPS];         // by the components' numbers in their whole group
 } graph_shard;
 
 // Groups whose shards run side by side. Stage 0 is the controlled groups and the controller.
@@ -58,6 +59,7 @@ struct graph {
     uint64_t look_ahead;
     graph_stage stages[MAX_GROUPS];
     size_t stage_count;
+    uint64_t follow_controller; // groups of the second stage that never run beside it
     graph_shard *shards;
     size_t shard_count;
     thread_pool *threads; // NULL with one thread
@@ -67,7 +69,6 @@ struct graph {
     uint64_t reached;   // the first cycle that the stages after the first have yet to simulate
     uint64_t windows;
     bool shares_window;
-    bool resumes_later; // the first stage must run again in this window
 };
 
 static inline void *component_at(const component_group *group, size_t index) {

@@ -2,15 +2,14 @@
 //
 // Both ends of a link use its queue, so they must never run at the same moment. Either they are in
 // one shard, which one thread runs, or in different stages, which follow each other. A group joins
-// the stage before it, unless its links would tie all of that stage together, as a switch's do,
-// or would keep that stage from running beside the controller.
+// the stage before it, unless its links would tie all of that stage together, as a switch's do.
 #include "sim/engine/graph_state.h"
 
 #include <assert.h>
 
-// A thread that is done takes shards from the others, so each has several. The first stage usually
-// has the most work, and the least even.
-enum { FIRST_SHARDS_FOR_A_THREAD = 4, LATER_SHARDS_FOR_A_THREAD = 2, TURNS = 8 };
+// A thread that is done takes shards from the others, so each has several. They halve in size, so
+// that the threads end close together.
+enum { SHARDS_FOR_A_THREAD = 5 };
 
 // A cluster is components that links join, directly or not. This is a union-find forest, in which
 // the root is the cluster's first component.
@@ -53,11 +52,6 @@ static bool joins_last_stage(const graph *self, size_t group, cluster_forest *fo
     // The group that follows the controller starts a stage, since the controller runs alone.
     if (self->stage_count == 1)
         return false;
-    // The second stage runs beside the controller only if nothing in it has a link to what the
-    // controller resumes. One component, such as an MMU, is not worth losing that for.
-    const component_group *added = &self->groups[group];
-    if (self->stage_count == 2 && added->count == 1 && added->neighbours & self->stages[0].groups)
-        return false;
     uint64_t last = self->stages[self->stage_count - 1].groups;
     return find_clusters(self, last | bit(group), forest) > 1 ||
            find_clusters(self, last, forest) == 1;
@@ -73,32 +67,43 @@ static void make_stages(graph *self, cluster_forest *forest) {
     }
 }
 
-// Neighbours share host cache lines, and so go together. In the first stage shards still take
-// turns, since a small job may keep only its first few components busy.
-static size_t deal(size_t cluster, size_t clusters, size_t shards, bool takes_turns) {
-    assert(clusters && shards);
-    if (!takes_turns)
-        return cluster * shards / clusters;
-    return cluster / max64(clusters / shards / TURNS, 1) % shards;
+// Neighbours share host cache lines, and so go together. In the first stage the threads take turns
+// instead, since a small job may keep only its first few components busy.
+static size_t deal(size_t cluster, size_t clusters, size_t threads, bool takes_turns) {
+    assert(clusters && threads);
+    size_t each = divide_up(clusters, threads);
+    size_t thread = takes_turns ? cluster % threads : cluster * threads / clusters;
+    size_t nth = takes_turns ? cluster / threads : cluster * threads % clusters / threads;
+    return min64(highest_bit(each / (each - nth)), SHARDS_FOR_A_THREAD - 1) * threads + thread;
+}
+
+// The second stage starts while the controller may still resume components. A lone component with
+// links to those, such as an MMU, has to wait for it, and so needs a shard of its own.
+static bool follows_controller(const graph *self, size_t group) {
+    const component_group *lone = &self->groups[group];
+    return lone->stage == 1 && lone->count == 1 && lone->neighbours & self->stages[0].groups &&
+           !(lone->neighbours & self->stages[1].groups);
 }
 
 static void deal_stage(graph *self, graph_stage *stage, cluster_forest *forest) {
-    size_t clusters = find_clusters(self, stage->groups, forest), dealt = 0;
-    size_t for_a_thread =
-        stage == self->stages ? FIRST_SHARDS_FOR_A_THREAD : LATER_SHARDS_FOR_A_THREAD;
+    uint64_t dealt_groups = stage->groups & ~self->follow_controller;
+    size_t clusters = find_clusters(self, dealt_groups, forest), dealt = 0;
+    size_t threads = min64(self->options.threads, clusters);
     stage->first_shard = self->shard_count;
-    stage->shard_count = min64(self->options.threads * for_a_thread, clusters);
-    self->shard_count += stage->shard_count;
-    FOR_EACH_BIT (group, stage->groups) {
+    FOR_EACH_BIT (group, dealt_groups) {
+        uint16_t *shard_of = self->groups[group].shard_of;
         for (size_t i = 0; i < self->groups[group].count; i++) {
             size_t node = node_of(member_of((unsigned)group, i)), root = root_of(forest, node);
-            self->groups[group].shard_of[i] =
-                root == node
-                    ? (uint16_t)(stage->first_shard +
-                                 deal(dealt++, clusters, stage->shard_count, stage == self->stages))
-                    : self->groups[root / MAX_GROUP_SIZE].shard_of[root % MAX_GROUP_SIZE];
+            shard_of[i] = root == node
+                              ? (uint16_t)(stage->first_shard +
+                                           deal(dealt++, clusters, threads, stage == self->stages))
+                              : self->groups[root / MAX_GROUP_SIZE].shard_of[root % MAX_GROUP_SIZE];
+            self->shard_count = max64(self->shard_count, shard_of[i] + 1U);
         }
     }
+    FOR_EACH_BIT (group, stage->groups & self->follow_controller)
+        self->groups[group].shard_of[0] = (uint16_t)self->shard_count++;
+    stage->shard_count = self->shard_count - stage->first_shard;
 }
 
 void graph_make_shards(graph *self) {
@@ -112,6 +117,8 @@ void graph_make_shards(graph *self) {
     } else {
         cluster_forest *forest = wl_alloc(1, sizeof *forest);
         make_stages(self, forest);
+        for (size_t group = 0; group < self->group_count; group++)
+            self->follow_controller |= (uint64_t)follows_controller(self, group) << group;
         for (size_t i = 0; i < self->stage_count; i++)
             deal_stage(self, &self->stages[i], forest);
         free(forest);

@@ -37,7 +37,9 @@ static void run_group(const graph *self, graph_shard *shard, size_t number) {
     uint16_t listed[MAX_GROUP_SIZE];
     size_t count =
         wake_table_list(table, window->every_cycle ? NEVER : ticks_of(window->end) - 1, listed);
-    bool prefetches = group->prefetcher && host_prefetch_pays(count, window);
+    // Other shards are likely to be as busy, unless this one has a single component to run.
+    size_t in_all_shards = count > 1 ? count * self->stages[self->stage].shard_count : count;
+    bool prefetches = group->prefetcher && host_prefetch_pays(in_all_shards, window);
     shard->prefetched |= (uint64_t)prefetches << number;
     for (size_t nth = 0; nth < count; nth++) {
         if (prefetches)
@@ -57,24 +59,35 @@ static void run_shard(void *context, size_t index) {
         run_group(self, shard, group);
 }
 
+static void deliver_to_followers(graph *self, const graph_stage *stage) {
+    for (size_t i = 0; self->threads && i < stage->shard_count; i++)
+        deferred_wakes_deliver(&self->shards[stage->first_shard + i].outbox_to_followers);
+}
+
 static void deliver_wakes(graph *self, const graph_stage *stage) {
+    deliver_to_followers(self, stage);
     for (size_t i = 0; self->threads && i < stage->shard_count; i++)
         deferred_wakes_deliver(&self->shards[stage->first_shard + i].outbox);
 }
 
-static void start_stage(graph *self, size_t stage, uint64_t start, uint64_t end, bool shares) {
+// The groups that follow the controller have the stage's last shards.
+static size_t shards_beside_controller(const graph *self) {
+    return self->stages[1].shard_count - count_bits(self->follow_controller);
+}
+
+static void open_stage(graph *self, size_t stage, uint64_t start, uint64_t end) {
     self->stage = stage;
-    self->window = (time_window){start, end, self->options.every_cycle, NEVER, shares};
-    if (shares)
-        thread_pool_start(self->threads, run_shard, self, self->stages[stage].shard_count);
-    for (size_t i = 0; !shares && i < self->stages[stage].shard_count; i++)
-        run_shard(self, i);
+    self->window = (time_window){start, end, self->options.every_cycle, NEVER};
 }
 
 static void run_stage(graph *self, size_t stage, uint64_t start, uint64_t end, bool shares) {
-    start_stage(self, stage, start, end, shares);
-    if (shares)
-        thread_pool_finish(self->threads);
+    open_stage(self, stage, start, end);
+    for (size_t i = 0; !shares && i < self->stages[stage].shard_count; i++)
+        run_shard(self, i);
+    if (!shares)
+        return;
+    thread_pool_start(self->threads, run_shard, self, self->stages[stage].shard_count);
+    thread_pool_finish(self->threads);
 }
 
 static void run_later_stages(graph *self, size_t first, uint64_t end, bool shares) {
@@ -97,7 +110,7 @@ static bool controller_is_apart(const graph *self) {
     uint64_t touched = controller->kind->groups_touched(controller->components), reached = touched;
     FOR_EACH_BIT (group, touched & low_bits(self->group_count))
         reached |= self->groups[group].neighbours;
-    return self->stage_count > 1 && !(reached & self->stages[1].groups);
+    return self->stage_count > 1 && !(reached & self->stages[1].groups & ~self->follow_controller);
 }
 
 uint64_t graph_run_window(graph *self, uint64_t start, uint64_t end) {
@@ -109,17 +122,19 @@ uint64_t graph_run_window(graph *self, uint64_t start, uint64_t end) {
         window.controller_due = min64(window.controller_due, self->shards[i].window.controller_due);
 
     bool overlaps = shares && controller_is_apart(self);
-    if (overlaps)
-        start_stage(self, 1, self->reached, end, true);
+    if (overlaps) {
+        open_stage(self, 1, self->reached, end);
+        thread_pool_start(self->threads, run_shard, self, shards_beside_controller(self));
+    }
     const component_group *controller = &self->groups[self->controller];
     controller->kind->step(controller->components, ticks_of(window.controller_due), &window);
     if (overlaps) {
+        deliver_to_followers(self, &self->stages[0]);
+        for (size_t i = shards_beside_controller(self); i < self->stages[1].shard_count; i++)
+            run_shard(self, i);
         thread_pool_finish(self->threads);
         deliver_wakes(self, &self->stages[1]);
     }
-    if (self->resumes_later)
-        run_stage(self, 0, start, window.end, shares);
-    self->resumes_later = false;
     if (window.end > self->reached)
         run_later_stages(self, overlaps ? 2 : 1, window.end, shares);
 
@@ -143,10 +158,6 @@ void graph_resume(graph *self, component_id component, time_window *window) {
     if (shard->prefetched & bit(component.group))
         group->prefetcher->at_once(component_at(group, component.index), window);
     step(group, table, component.index, window);
-}
-
-void graph_resume_later(graph *self) {
-    self->resumes_later = true;
 }
 
 uint64_t graph_next_work(const graph *self) {

@@ -6,18 +6,6 @@
 #include "sim/model/components.h"
 #include "sim/model/gpu.h"
 
-// An SM that is sure not to pause again in this window can wait for the other threads. A kernel
-// that runs alone then outlasts the window, so nothing will need the SM to have caught up.
-static void resume_sm(const block_dispatcher *self, size_t index, time_window *window) {
-    const gpu_model *gpu = self->gpu;
-    const sm_state *sm = &gpu->sms[index];
-    if (window->is_shared && self->running_count == 1 && !sm->async && sm->resident_blocks &&
-        !sm->finished_blocks && sm->no_block_ends_before >= window->end)
-        graph_resume_later(gpu->graph);
-    else
-        graph_resume(gpu->graph, member_of(gpu->groups.sms, index), window);
-}
-
 static uint64_t step(void *component, uint64_t due, time_window *window) {
     block_dispatcher *self = component;
     gpu_model *gpu = self->gpu;
@@ -30,7 +18,7 @@ static uint64_t step(void *component, uint64_t due, time_window *window) {
         window->controller_due = NEVER;
         graph_resume(gpu->graph, member_of(gpu->groups.copier, 0), window);
         for (size_t i = 0; i < eligible; i++)
-            resume_sm(self, self->eligible_sms[i], window);
+            graph_resume(gpu->graph, member_of(gpu->groups.sms, self->eligible_sms[i]), window);
         self->first_pause = min64(self->first_pause, window->controller_due);
     }
     return ticks_of(dispatch_due(self));
@@ -75,19 +63,18 @@ static void dump(const void *component, FILE *to) {
 
 static void check(const void *component) {
     const block_dispatcher *self = component;
-    // A damaged trace ends warps early, and has blocks that start but never reach an SM.
-    bool is_damaged = wlt_reader_error(self->job.reader)->status != WL_OK;
     uint64_t on_sms = 0, of_kernels = 0, running = 0;
     for (size_t i = 0; i < self->config->sm.count; i++) {
         on_sms += count_bits(self->gpu->sms[i].resident_blocks);
-        assert(self->paused_at[i] >= self->first_pause || is_damaged);
+        assert(self->paused_at[i] >= self->first_pause);
     }
     for (const kernel_state *launch = self->running; launch; launch = launch->next, running++)
         if (!is_transfer(launch))
             of_kernels += blocks_started(&launch->blocks) - launch->finished_blocks;
     assert(running == self->running_count);
     assert(on_sms == self->resident_blocks);
-    assert(on_sms == of_kernels || is_damaged);
+    // A block that cannot be read has started, but never reaches an SM.
+    assert(on_sms == of_kernels || wlt_reader_error(self->job.reader)->status != WL_OK);
 }
 
 const component_kind dispatcher_component = {.name = "dispatcher",

@@ -120,30 +120,10 @@ void sm_start_block(sm_state *sm, sm_kernel *kernel, const uint32_t position[3],
     uint64_t start = max64(arrival, sm->next_start);
     sm->next_start = start + max64(1, kernel->warps * sm->config->launch.warp_interval);
     start += sm->config->launch.block_latency;
-    bool is_alone = sm->resident_blocks == bit(index);
-    sm->no_block_ends_before = is_alone ? start : min64(sm->no_block_ends_before, start);
     FOR_EACH_BIT (slot, block->slots) {
         warp_start(sm, &sm->warps[slot], start);
         start += sm->config->launch.warp_interval;
     }
-}
-
-// The warp still has to end its wait, and to issue the rest of its instructions.
-static uint64_t earliest_warp_end(const sm_state *sm, const warp_state *warp) {
-    uint64_t from = has_known_end(warp->wait) ? max64(wait_end(warp->wait), sm->now) : sm->now;
-    uint64_t left = warp->left_in_run + wlt_warp_remaining(warp->stream);
-    return from + (left >> sm->dual_issues);
-}
-
-uint64_t sm_earliest_block_end(const sm_state *sm, uint64_t limit) {
-    FOR_EACH_BIT (index, sm->resident_blocks & ~sm->finished_blocks) {
-        uint64_t end = 0;
-        FOR_EACH_BIT (slot, sm->blocks[index].slots & sm->running)
-            if ((end = max64(end, earliest_warp_end(sm, &sm->warps[slot]))) >= limit)
-                break;
-        limit = min64(limit, end);
-    }
-    return limit;
 }
 
 bool sm_stays_for_stores(sm_state *sm) {

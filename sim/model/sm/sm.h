@@ -40,6 +40,3 @@ const sm_kernel *sm_describe_stuck(const sm_state *sm, char **description);
 void sm_dump(const sm_state *sm, FILE *file);
 // Asserts the model's invariants. They hold between any two cycles, until sm_count_unfinished.
 void sm_check(const sm_state *sm);
-// None of the blocks that are still running can end before the cycle that this returns, which is at
-// most `limit`.
-uint64_t sm_earliest_block_end(const sm_state *sm, uint64_t limit);

@@ -11,7 +11,6 @@ static uint64_t step(void *self, uint64_t due, time_window *window) {
     uint64_t paused_at = sm_run(sm, &cycle, window->end, window->every_cycle);
     if (paused_at != NEVER) {
         *sm->paused_at = paused_at;
-        sm->no_block_ends_before = window->is_shared ? sm_earliest_block_end(sm, window->end) : 0;
         window->controller_due = min64(window->controller_due, paused_at);
     }
     return ticks_of(cycle);

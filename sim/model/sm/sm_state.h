@@ -262,7 +262,6 @@ typedef struct {
     uint64_t resident_blocks, finished_blocks; // masks; a finished block is still resident
     uint64_t issued, issued_lanes;             // a run counts in full once a warp begins it
     bool awaits_stores;                        // see sm_stays_for_stores
-    uint64_t no_block_ends_before;             // a cycle, which may be long past
     uint64_t barrier_free_at;
     uint64_t registers_used, shared_used, carve_out;
     uint64_t l1_kernel, last_kernel; // serials: that which sized the L1, and that of the last block

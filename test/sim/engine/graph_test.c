@@ -155,7 +155,7 @@ Test(graph, linked_components_share_a_shard_unless_one_is_a_switch) {
     graph_free(machine);
 }
 
-Test(graph, a_hub_of_the_controlled_groups_stays_out_of_the_second_stage) {
+Test(graph, a_hub_of_the_controlled_groups_follows_the_controller_in_the_last_shard) {
     graph *machine = graph_new((graph_options){.threads = 2});
     unsigned cores = graph_add_group(machine, &idle_kind, stops, 4, 0);
     graph_add_group(machine, &controller_kind, stops, 1, 0);
@@ -165,8 +165,22 @@ Test(graph, a_hub_of_the_controlled_groups_stays_out_of_the_second_stage) {
         graph_connect(machine, graph_new_links(machine, 1, wire(1, 0, 1)), member_of(cores, i),
                       hub);
     graph_finish(machine);
-    assert_equal(machine->stages[1].groups, bit(banks));
-    assert_equal(machine->stages[2].groups, bit(hub.group));
+    assert_equal(machine->stages[1].groups, bit(banks) | bit(hub.group));
+    assert_equal(machine->follow_controller, bit(hub.group));
+    assert_equal(graph_copy_of(machine, hub), machine->shard_count - 1);
+    assert_equal(machine->shards[machine->shard_count - 1].groups, bit(hub.group));
+    graph_free(machine);
+}
+
+Test(graph, each_threads_shards_halve_in_size) {
+    graph *machine = with_controller((graph_options){.threads = 2});
+    unsigned leaves = graph_add_group(machine, &idle_kind, stops, 32, 0);
+    graph_finish(machine);
+    size_t sizes[10] = {0};
+    assert_equal(machine->stages[1].shard_count, 10);
+    for (size_t i = 0; i < 32; i++)
+        sizes[graph_copy_of(machine, member_of(leaves, i)) - machine->stages[1].first_shard]++;
+    cr_assert_arr_eq(sizes, ((size_t[]){8, 8, 4, 4, 2, 2, 1, 1, 1, 1}), sizeof sizes);
     graph_free(machine);
 }
 
