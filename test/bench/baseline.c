@@ -4,6 +4,7 @@
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "test/bench/replay.h"
 #include "test/bench/workloads.h"
@@ -17,22 +18,22 @@ enum { PRESET_COUNT = WL_COUNT_OF(PRESETS) };
 
 typedef struct {
     double logarithms[PRESET_COUNT], least[PRESET_COUNT];
-    size_t count;
+    size_t count[PRESET_COUNT];
 } speedups;
 
-static void compare(const places *at, const places *older, const char *name, speedups *all) {
+static void compare(const places *at, const places *older, const char *name, size_t presets,
+                    speedups *all) {
     printf("| %-26s |", name);
-    for (size_t i = 0; i < PRESET_COUNT; i++) {
+    for (size_t i = 0; i < presets; i++) {
         cost taken[2];
         median_in_turns(COMMAND(older->warpline, "run", RECORDED, PRESETS[i]),
                         COMMAND(at->warpline, "run", RECORDED, PRESETS[i]), TURNS, taken);
         double speedup = taken[0].seconds / taken[1].seconds;
         printf(" %6.1f | %6.1f | %.2fx |", taken[0].seconds * 1e3, taken[1].seconds * 1e3, speedup);
         all->logarithms[i] += log(speedup);
-        all->least[i] = all->count ? fmin(all->least[i], speedup) : speedup;
+        all->least[i] = all->count[i]++ ? fmin(all->least[i], speedup) : speedup;
     }
-    all->count++;
-    putchar('\n');
+    puts(presets < PRESET_COUNT ? " | | |" : "");
 }
 
 // The older programs make the traces, because they may not read a newer format.
@@ -58,15 +59,16 @@ void time_baseline(const places *at) {
     for (size_t i = 0; i < WL_COUNT_OF(references); i++) {
         free(import_reference(&older, references[i], RECORDED));
         run(COMMAND("rm", "-r", references[i]));
-        compare(at, &older, references[i], &all);
+        // Volta lacks some of the units that Hopper's code needs.
+        compare(at, &older, references[i], strstr(references[i], "h100") ? 1 : PRESET_COUNT, &all);
     }
     for (size_t i = 0; i < WORKLOAD_COUNT; i++) {
         record(&older, WORKLOADS[i][0]);
-        compare(at, &older, WORKLOADS[i][0], &all);
+        compare(at, &older, WORKLOADS[i][0], PRESET_COUNT, &all);
     }
     for (size_t i = 0; i < PRESET_COUNT; i++)
         printf("\nOn %s: %.2fx in geometric mean, and at least %.2fx.\n",
-               i ? "qv100" : "the default presets", exp(all.logarithms[i] / (double)all.count),
+               i ? "qv100" : "the default presets", exp(all.logarithms[i] / (double)all.count[i]),
                all.least[i]);
 }
 
