@@ -62,7 +62,7 @@ void time_long_samples(const places *at) {
     }
     puts("\nThe target for each is 20x, within 2%, in 150 MB.");
     if (!has_gemm)
-        puts("The GEMM needs `make build/cuda/blas-programs/one_product`.");
+        puts("The GEMM needs CUTLASS, which `make frameworks` installs.");
     if (!*at->python)
         puts("The decode needs PyTorch, which `make frameworks` installs.");
     free(gemm);

@@ -8,4 +8,5 @@ $(CUDA_BUILD)/blas-programs/%: test/tracer/blas/%.cu
 	    -L$(BLAS_HEADERS)/../lib -l:libcublas.so.12 -l:libcublasLt.so.12 -Xlinker --allow-shlib-undefined
 
 test: $(if $(CUDA_MAJORS),$(if $(wildcard $(FRAMEWORKS)/include/cutlass),blas $(BLAS_PROGRAMS)))
+bench: $(if $(CUDA_12),$(if $(wildcard $(FRAMEWORKS)/include/cutlass),blas $(CUDA_BUILD)/blas-programs/one_product))
 test: export WARPLINE_FRAMEWORKS = $(abspath $(FRAMEWORKS))

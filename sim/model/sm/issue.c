@@ -152,6 +152,7 @@ static inline __attribute__((always_inline)) uint64_t issue_all(sm_state *sm, bo
     sm->blocked = 0;
     FOR_EACH_BIT (index, subcores_with(sm, issuable, is_usual)) {
         subcore_state *subcore = &sm->subcores[index];
+        // Hiding where the pointer came from stops GCC from working it out again at each use.
         __asm__("" : "+r"(subcore));
         unsigned slot = sm->pick(&subcore->scheduler, issuable & subcore->scheduler.members);
         if (!UNLIKELY(slot >= WARPLINE_NO_WARP))
