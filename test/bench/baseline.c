@@ -82,7 +82,7 @@ static double time_study_with(const places *at) {
         run(COMMAND("rm", "-rf", "study"));
         seconds += run(COMMAND(at->warpline, "sweep", RECORDED, grids[i][0], grids[i][1],
                                "--jobs=1", "-o", "study"))
-                       .seconds;
+                       .cpu_seconds;
     }
     return seconds;
 }
@@ -91,7 +91,7 @@ void time_study(const places *at) {
     places older;
     if (!find_older(at, &older))
         return;
-    puts("\n| Workload | Older, s | This, s | Share |\n|---|--:|--:|--:|");
+    puts("\n| Workload | Older, CPU s | This | Share |\n|---|--:|--:|--:|");
     double before = 0, after = 0;
     for (size_t i = 0; i < STUDIED_WORKLOADS; i++) {
         record(&older, WORKLOADS[i][0]);

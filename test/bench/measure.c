@@ -44,11 +44,16 @@ static bool has_ended(const char *name, pid_t child, int options, struct rusage 
     return ended == child;
 }
 
+static double seconds_of(struct timeval time) {
+    return (double)time.tv_sec + (double)time.tv_usec * 1e-6;
+}
+
 cost run(const char *const *command) {
     double started = seconds_now();
     struct rusage usage;
     has_ended(command[0], start(command), 0, &usage);
-    return (cost){seconds_now() - started, (double)usage.ru_maxrss * MEGABYTES_PER_KIB};
+    return (cost){seconds_now() - started, (double)usage.ru_maxrss * MEGABYTES_PER_KIB,
+                  seconds_of(usage.ru_utime) + seconds_of(usage.ru_stime)};
 }
 
 static int by_time(const void *a, const void *b) {

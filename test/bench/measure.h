@@ -6,7 +6,7 @@
 #define COMMAND(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 typedef struct {
-    double seconds, megabytes;
+    double seconds, megabytes, cpu_seconds;
 } cost;
 
 // Peak resident megabytes.
