@@ -74,6 +74,7 @@ static size_t deal(size_t cluster, size_t clusters, size_t threads, bool takes_t
     size_t each = divide_up(clusters, threads);
     size_t thread = takes_turns ? cluster % threads : cluster * threads / clusters;
     size_t nth = takes_turns ? cluster / threads : cluster * threads % clusters / threads;
+    assert(nth < each);
     return min64(highest_bit(each / (each - nth)), SHARDS_FOR_A_THREAD - 1) * threads + thread;
 }
 

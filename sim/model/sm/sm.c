@@ -44,9 +44,11 @@ static void init_schedulers(sm_state *sm) {
                                .index = i,
                                .self = policy,
                                .next_instruction = describe_next_instruction};
-    for (size_t slot = 0; slot < config_warp_slots(config); slot++) {
-        sm->subcore_by_slot[slot] = (uint8_t)(slot % config->sm.subcores);
-        subcore_of(sm, slot)->scheduler.members |= bit(slot);
+    for (unsigned i = 0; i < config->sm.subcores; i++) {
+        for (size_t slot = i; slot < config_warp_slots(config); slot += config->sm.subcores) {
+            sm->subcore_by_slot[slot] = (uint8_t)i;
+            sm->subcores[i].scheduler.members |= bit(slot);
+        }
     }
 }
 
