@@ -246,12 +246,12 @@ static void track_results(decoder *state) {
 static void summarise(decoded_op *ops, uint32_t count, const sm_config *sm) {
     for (decoded_op *out = ops; out < ops + count; out++) {
         out->jump_hold = (uint16_t)max64(out->hold, sm->jump_latency);
-        out->needs_slow_path = out->more_waits || out->kind >= OP_FENCE;
+        bool needs_slow_path = out->more_waits || out->kind >= OP_FENCE;
         out->has_side_effects = out->kind != OP_COMPUTE || out->width || out->bank_conflicts ||
                                 out->merges_results || out->sources_read ||
                                 out->constant_line == ANY_OTHER_LINE;
         out->is_simple = !out->has_side_effects && !out->queue_cycles && out->interval <= 2;
-        out->checks = out->constant_line | (out->needs_slow_path ? ALWAYS_CHECKED : 0);
+        out->checks = out->constant_line | (needs_slow_path ? ALWAYS_CHECKED : 0);
         if (out != ops)
             out[-1].step_hold = hold_between(&out[-1], out);
     }

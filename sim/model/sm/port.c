@@ -58,6 +58,7 @@ static inline void send(sm_state *sm, const message *request, uint64_t leaves_at
     for (unsigned left = request->sectors, part; left; left &= ~part) {
         part = left & sector_group(left, port->span);
         uint64_t packets = count_sectors(part);
+        // Most requests go whole, and copying one that was just written would stall the host.
         if (part == request->sectors) {
             send_to_slice(sm, request, leaves_at, packets);
         } else {

@@ -52,8 +52,8 @@ typedef struct {
     uint8_t more_waits, more_results;
     uint16_t jump_hold; // takes the place of `hold` when the warp does not go on to the next PC
     uint32_t more;
-    // This is `constant_line`, with ALWAYS_CHECKED if it `needs_slow_path`, so that one test
-    // covers both.
+    // This is `constant_line`, with ALWAYS_CHECKED if its issue depends on more than `waits`, so
+    // that one test covers both.
     uint32_t checks;
     uint32_t latency;       // from its issue to that of an instruction that needs its result
     uint16_t interval;      // from its issue to the next issue to the same pipe
@@ -68,7 +68,6 @@ typedef struct {
     uint8_t bank_cycles[2][2];
     uint8_t kind, pipe, unit;
     uint8_t register_accesses, bank_conflicts;
-    bool needs_slow_path;  // its issue depends on more than `waits`
     bool has_side_effects; // its issue does more than start a computation
     bool is_simple;        // it has none, joins no queue, and holds its pipe two cycles at most
     bool merges_results;   // it extends its entries, and does not overwrite them

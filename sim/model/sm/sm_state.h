@@ -243,9 +243,9 @@ typedef struct {
     bool calls_dispatcher; // a block has run PREEXIT
     bool is_polled;        // it runs as the oracle, and does not use the wheel
     uint8_t issue_extras;  // any of the flags above
-    bool is_usual;         // it has none of those, four sub-cores, and no dual issue
+    bool is_usual;         // it has four sub-cores, no dual issue and no `issue_extras`
     uint8_t subcore_count;
-    uint64_t register_window; // the config's
+    uint64_t register_window; // a copy of sm.register_window, which every issue reads
     const gpu_config *config;
     warp_state *warps;
     struct async_state *async; // NULL if the trace needs none; see async/units.h
@@ -264,7 +264,7 @@ typedef struct {
     bool awaits_stores;                        // see sm_stays_for_stores
     uint64_t barrier_free_at;
     uint64_t registers_used, shared_used, carve_out;
-    uint64_t l1_kernel, last_kernel; // serials: that which sized the L1, and that of the last block
+    uint64_t l1_kernel, last_kernel; // serials of the L1's kernel and of the newest block's
     uint64_t block_count, next_start, active_since;
     uint64_t *scoreboards;
     size_t scoreboard_size, index;

@@ -3,11 +3,8 @@
 #include "sim/model/sm/async/units.h"
 #include "sim/model/sm/profiler.h"
 
-static const decoded_op end_of_warp = {.kind = OP_END,
-                                       .pipe = PIPE_NONE,
-                                       .checks = ALWAYS_CHECKED,
-                                       .needs_slow_path = true,
-                                       .hold = 1};
+static const decoded_op end_of_warp = {
+    .kind = OP_END, .pipe = PIPE_NONE, .checks = ALWAYS_CHECKED, .hold = 1};
 
 void warp_release(sm_state *sm, warp_state *warp, uint64_t wait) {
     unsigned slot = slot_of(sm, warp);
